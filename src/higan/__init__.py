@@ -1,0 +1,1 @@
+"""Hide a picture or a file inside a picture, under a passphrase."""

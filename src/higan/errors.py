@@ -1,0 +1,55 @@
+"""Every expected failure. Each message is one line that names the cause."""
+
+
+class HiganError(Exception):
+    """The base of all expected failures. `exit_code` is what the command line returns."""
+
+    exit_code = 1
+
+
+class UsageError(HiganError):
+    """The request contradicts itself or lacks something, such as a passphrase."""
+
+    exit_code = 2
+
+
+class InputError(HiganError):
+    """An input is missing, unreadable, damaged or over a limit."""
+
+    exit_code = 3
+
+
+class CapacityError(InputError):
+    """The cover is too small for the secret."""
+
+
+class ModelError(InputError):
+    """A model is missing or damaged, or is not the one that made the stego."""
+
+
+class NothingFoundError(HiganError):
+    """The picture holds nothing for this passphrase."""
+
+    exit_code = 4
+
+
+class WrongPassphraseError(NothingFoundError):
+    """The picture bears a method's public mark, but this passphrase does not open it."""
+
+
+class DamagedError(HiganError):
+    """A secret is there, but the picture was changed past repair."""
+
+    exit_code = 5
+
+
+class NewerVersionError(HiganError):
+    """The stego was made by a newer version of higan."""
+
+    exit_code = 6
+
+
+class OutputError(HiganError):
+    """The output cannot be written, or would replace a file that must be kept."""
+
+    exit_code = 7
