@@ -1,0 +1,30 @@
+"""What a chat app or a website does to a picture, by the real resamplers and encoders."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from higan.pictures import Picture
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Scale down to `long_side`, never up, then save and load. Alpha and metadata are lost."""
+
+    format: str = "JPEG"  # Pillow's name; JPEG and WEBP halve the colour resolution (4:2:0)
+    quality: int = 75
+    long_side: int | None = None
+    resample: Image.Resampling = Image.Resampling.LANCZOS
+    progressive: bool = False
+
+    def apply(self, picture: Picture) -> Picture:
+        image = Image.fromarray(picture.flattened().pixels)
+        if self.long_side and self.long_side < max(image.size):
+            width, height = (max(1, round(side * self.long_side / max(image.size))) for side in image.size)
+            image = image.resize((width, height), self.resample)
+        file = io.BytesIO()
+        image.save(file, self.format, quality=self.quality, progressive=self.progressive)
+        pixels = np.asarray(Image.open(file))
+        return Picture(pixels, file_format=self.format, lossy=self.format != "PNG")
