@@ -1,0 +1,136 @@
+"""A ternary syndrome code: carry bits in 8-bit samples by ±1 steps of little total cost.
+
+Two binary polar layers (Filler, Judas and Fridrich 2011). Of a sample's two steps, the outer one flips
+its bit 1 and the inner one does not. So the high layer settles bit 1, and the low layer then settles
+bit 0 with inner steps on the samples that are left. A reader needs no costs.
+"""
+
+import secrets
+from functools import lru_cache
+
+import numpy as np
+
+from higan.arrays import Bytes, Floats, Indices, Mask
+from higan.coding import polar
+
+# In units of likelihood, where an ordinary step costs about 1.
+_DEAREST = 1e4  # any allowed step
+_LEAP = np.float32(1e10)  # a step of two
+_PADDING = 1e25  # a position that has no sample
+_SAMPLED = 1 << 14  # costs are judged by about this many samples
+
+
+def extract(values: Bytes, bit_count: int, high_bits: int) -> Bytes:
+    """The bits[blocks, bit_count] that values[blocks, length] carry; the first `high_bits` are bit 1's."""
+    return np.hstack([_syndrome(values >> 1 & 1, high_bits), _syndrome(values & 1, bit_count - high_bits)])
+
+
+def embed(values: Bytes, costs: Floats, bits: Bytes, high_bits: int) -> Bytes:
+    """Values[blocks, length] near the given ones, from which `extract` gives bits[blocks, count].
+
+    A block may have any length, and each layer holds up to that many bits. Steps are ±1 unless the high
+    layer is given more than the unsaturated samples can hold, or the low layer more than is left to it.
+    With no high bits they are always ±1.
+    """
+    saturated = _saturated(values)
+    if high_bits == 0:
+        changed = _flips(values & 1, costs, bits).astype(bool)
+        # A random direction: replacing the lowest bit would be easy to detect.
+        up = np.frombuffer(secrets.token_bytes(values.size), np.uint8).reshape(values.shape) < 128
+        up = np.where(saturated, values == 0, up)
+        return values + (changed & up) - (changed & ~up)
+
+    steepness = _steepness(*_sample(values, costs), bits.shape[1] / values.shape[1])
+    inner = np.minimum(costs * np.float32(steepness), _DEAREST)
+    outer = inner + np.log1p(np.exp(-np.minimum(inner, 30))) + _LEAP * saturated
+    high = _flips(values >> 1 & 1, outer, bits[:, :high_bits])
+    # After an outer step bit 0 has flipped too, and flipping it back would make a leap.
+    low = _flips(values & 1, inner - _LEAP * high, bits[:, high_bits:])
+    return _NEAREST.take((high << 1 | low).astype(np.uint16) << 8 | values)
+
+
+def best_split(values: Bytes, costs: Floats, bit_count: int) -> int:
+    """How many of a block's `bit_count` bits an ideal code would put in the high layer."""
+    length = values.shape[1]
+    saturated, costs = _sample(values, costs)
+    _, outer, _ = _chances(saturated, costs, _steepness(saturated, costs, bit_count / length))
+    ideal = round(length * _entropy(outer, 1 - outer))
+    return min(max(ideal, bit_count - length), bit_count)
+
+
+def _syndrome(plane: Bytes, count: int) -> Bytes:
+    blocks, length = plane.shape
+    real, frozen = _positions(length, count)
+    padded = np.zeros((len(frozen), blocks), np.uint8)
+    padded[real] = plane.T
+    return polar.transform(padded.T).T[real[frozen[real]]].T
+
+
+def _flips(plane: Bytes, costs: Floats, bits: Bytes) -> Bytes:
+    """The cheap flips [blocks, length] after which the plane's syndrome is `bits`."""
+    (blocks, length), count = plane.shape, bits.shape[1]
+    real, frozen = _positions(length, count)
+    llrs = np.full((len(frozen), blocks), _PADDING, np.float32)
+    llrs[real] = costs.T
+    wanted = np.zeros(llrs.shape, np.uint8)
+    wanted[real[frozen[real]]] = (bits ^ _syndrome(plane, count)).T
+    return polar.decode(llrs.T, frozen, wanted[frozen].T).T[real].T
+
+
+@lru_cache(maxsize=8)
+def _positions(length: int, count: int) -> tuple[Indices, Mask]:
+    """Where a block's samples stand in a polar block, and the frozen set that holds `count` of those places.
+
+    The other places are zero before the transform and after it (shortening in bit-reversed order).
+    """
+    reversed_places = np.zeros(1, np.intp)
+    while len(reversed_places) < length:
+        reversed_places = np.concatenate([2 * reversed_places, 2 * reversed_places + 1])
+    is_real = reversed_places < length
+    order = polar.reliability_order(len(is_real))
+    frozen = np.zeros(len(order), bool)
+    frozen[order] = np.cumsum(is_real[order]) <= count
+    return np.flatnonzero(is_real), frozen
+
+
+def _nearest_values() -> Bytes:
+    """At 256 × flips + value: the nearest level whose two low bits are the value's, xor `flips`."""
+    values, flips = np.arange(256), np.arange(4)[:, None]
+    levels = values + ((values ^ flips) - values + 1) % 4 - 1
+    return (levels + 4 * (levels < 0) - 4 * (levels > 255)).astype(np.uint8).ravel()
+
+
+_NEAREST = _nearest_values()
+
+
+def _saturated(values: Bytes) -> Mask:
+    """The samples that have no outer step."""
+    return (values == 0) | (values == 255)
+
+
+def _sample(values: Bytes, costs: Floats) -> tuple[Mask, Floats]:
+    stride = min(values.size // _SAMPLED, values.shape[1] // 64) | 1
+    return _saturated(values[:, ::stride]).ravel(), costs[:, ::stride].ravel()
+
+
+def _steepness(saturated: Mask, costs: Floats, rate: float) -> float:
+    """The λ at which steps with odds exp(−λ × cost) carry `rate` bits a sample."""
+    low, high = -25.0, 25.0
+    for _ in range(14):
+        middle = (low + high) / 2
+        enough = _entropy(*_chances(saturated, costs, 2**middle)) > rate
+        low, high = (middle, high) if enough else (low, middle)
+    return 2**low
+
+
+def _chances(saturated: Mask, costs: Floats, steepness: float) -> tuple[Floats, Floats, Floats]:
+    """Each sample's chance of its inner step, its outer step and no step."""
+    inner = np.exp(-np.minimum(costs * np.float32(steepness), 30))
+    outer = inner * ~saturated
+    still = 1 / (1 + inner + outer)
+    return inner * still, outer * still, still
+
+
+def _entropy(*chances: Floats) -> float:
+    """Mean bits a sample."""
+    return -sum(float(np.mean(chance * np.log2(np.maximum(chance, 1e-20)))) for chance in chances)

@@ -1,0 +1,116 @@
+"""Bytes in a long row of samples: deal the samples into keyed blocks, and code each block."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from higan.arrays import Bytes, Floats, Indices
+from higan.coding import syndrome
+from higan.keys import Keys
+from higan.work import in_parallel
+
+# These three are part of the format. The code nears the bound as a block carries more bits.
+_BLOCK_BITS = 8192
+_LONGEST_BLOCK = 1 << 18
+_SAMPLES_A_BIT = 128  # a short message leaves the rest of a large cover alone, which keeps it fast
+
+_BATCH_SAMPLES = 1 << 21  # bounds each thread's memory
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The samples are cut into runs, and each block takes one sample from every run.
+
+    So all blocks see the same mix of smooth and busy areas, and can carry equal shares.
+    """
+
+    blocks: int
+    block_bits: int
+    run_length: int
+    starts: Indices  # [block length]: where each run starts, in keyed order
+    turns: Indices  # [block length]: the sample of each run that block 0 takes
+
+    @staticmethod
+    def of(keys: Keys, samples: int, byte_count: int) -> "Layout":
+        bits = 8 * byte_count
+        used = min(samples, max(_LONGEST_BLOCK, _SAMPLES_A_BIT * bits))
+        longest = _BLOCK_BITS
+        while longest < _LONGEST_BLOCK and longest * bits < _BLOCK_BITS * used:
+            longest *= 2
+        blocks = -(-used // longest)
+        length = used // blocks
+        starts = keys.order("stealth/runs", length) * samples // length
+        turns = keys.stream("stealth/turns", 4 * length).view("<u4").astype(np.intp) % (samples // length)
+        return Layout(blocks, -(-bits // blocks), samples // length, starts, turns)
+
+    @property
+    def length(self) -> int:
+        return len(self.starts)
+
+    def batches(self) -> list[range]:
+        count = -(-self.blocks * self.length // _BATCH_SAMPLES)
+        return [range(self.blocks * i // count, self.blocks * (i + 1) // count) for i in range(count)]
+
+    def sites(self, batch: range) -> Indices:
+        """The samples [length, blocks] of some blocks."""
+        sites = self.turns[:, None] + np.asarray(batch)
+        np.subtract(sites, self.run_length, out=sites, where=sites >= self.run_length)
+        sites += self.starts[:, None]
+        return sites
+
+
+class _LeapError(Exception):
+    """A sample would move by more than one level."""
+
+
+def write(values: Bytes, costs: Floats, message: bytes, keys: Keys) -> tuple[Bytes, int]:
+    """The values, changed to carry the message, and the high layer's bits a block, which `read` needs.
+
+    Each cost serves len(values) / len(costs) neighbouring samples. The message must look random.
+    """
+    layout = Layout.of(keys, len(values), len(message))
+    filled = message + keys.stream("stealth/filler", layout.blocks).tobytes()
+    bits = np.unpackbits(np.frombuffer(filled, np.uint8), count=layout.blocks * layout.block_bits)
+    bits = bits.reshape(layout.blocks, layout.block_bits)
+
+    def gather(sites: Indices) -> tuple[Bytes, Floats]:
+        return values.take(sites).T, costs.take(sites // (len(values) // len(costs))).T
+
+    def attempt(high_bits: int, may_leap: bool) -> tuple[Bytes, int]:
+        written = values.copy()
+
+        def write_batch(batch: range) -> None:
+            sites = layout.sites(batch)
+            before, batch_costs = gather(sites)
+            after = syndrome.embed(before, batch_costs, bits[batch.start : batch.stop], high_bits)
+            if not may_leap and (np.maximum(before, after) - np.minimum(before, after)).max() > 1:
+                raise _LeapError
+            written[sites] = after.T
+
+        in_parallel("Writing", write_batch, layout.batches())
+        return written, high_bits
+
+    ideal = syndrome.best_split(*gather(layout.sites(range(min(layout.blocks, 4)))), layout.block_bits)
+    least = max(0, layout.block_bits - layout.length)
+    # In a mostly saturated cover the high layer falls short of the ideal: pass its bits to the low one.
+    for eighths in (8, 7, 6, 4, 2, 0):
+        try:
+            return attempt(least + (ideal - least) * eighths // 8, may_leap=False)
+        except _LeapError:
+            continue
+    return attempt(ideal, may_leap=True)
+
+
+def read(values: Bytes, byte_count: int, high_bits: int, keys: Keys) -> bytes | None:
+    """The message, or None if the values cannot hold one of that shape."""
+    if not 0 < 8 * byte_count <= 2 * len(values):
+        return None
+    layout = Layout.of(keys, len(values), byte_count)
+    if not (0 <= layout.block_bits - high_bits <= layout.length and high_bits <= layout.length):
+        return None
+
+    def read_batch(batch: range) -> Bytes:
+        return syndrome.extract(values.take(layout.sites(batch)).T, layout.block_bits, high_bits).ravel()
+
+    bits = np.concatenate(in_parallel("Reading", read_batch, layout.batches()))
+    return np.packbits(bits[: 8 * byte_count]).tobytes()

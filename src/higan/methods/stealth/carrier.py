@@ -1,0 +1,87 @@
+"""The pixels that carry, and how they are shared between the salt, the header and the body."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from higan.arrays import Bytes, Indices, Mask
+from higan.keys import PUBLIC, Keys
+from higan.pictures import Picture
+
+MIN_PIXELS = 1024
+GREEN = 1
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+def opaque_pixels(picture: Picture) -> Bytes:
+    """Pixels[count, 3] in reading order. It may be a view of the picture."""
+    return select(picture.pixels.reshape(-1, 3), picture.opaque)
+
+
+def select(rows: NDArray[Scalar], mask: Mask | None) -> NDArray[Scalar]:
+    """The rows[count, width] that the mask picks; all of them, uncopied, for None."""
+    if mask is None:
+        return rows
+    return _as_items(rows)[mask.ravel()].view(rows.dtype).reshape(-1, rows.shape[1])
+
+
+def replaced(pixels: Bytes, mask: Mask | None, chosen: Bytes) -> Bytes:
+    """The inverse of `select`: pixels[count, 3] with `chosen` in the masked places."""
+    if mask is None:
+        return chosen
+    pixels = pixels.copy()
+    _as_items(pixels)[mask.ravel()] = _as_items(chosen)
+    return pixels
+
+
+def _as_items(rows: NDArray[Scalar]) -> NDArray[np.void]:
+    # NumPy masks a flat array many times faster than it masks rows.
+    return np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+
+
+def field_length(count: int) -> int:
+    """How many of `count` pixels carry the salt. As many again carry the header."""
+    return min(max(count // 64, 256), 1 << 14)
+
+
+def salt_sites(count: int) -> Indices:
+    return _field_sites(count, PUBLIC, 0)
+
+
+def header_sites(count: int, keys: Keys) -> Indices:
+    return _field_sites(count, keys, 1)
+
+
+def body_mask(count: int, keys: Keys) -> Mask:
+    mask = np.ones(count, bool)
+    mask[salt_sites(count)] = mask[header_sites(count, keys)] = False
+    return mask
+
+
+def _field_sites(count: int, keys: Keys, parity: int) -> Indices:
+    """One pixel from every second run of the picture, in keyed order."""
+    length = field_length(count)
+    runs = 2 * keys.order("stealth/field runs", length) + parity
+    turns = keys.stream("stealth/field turns", 4 * length).view("<u4").astype(np.intp)
+    return runs * count // (2 * length) + turns % (count // (2 * length))
+
+
+def is_grey(pixels: Bytes) -> bool:
+    return all(np.array_equal(pixels[:, GREEN], pixels[:, channel]) for channel in (0, 2))
+
+
+def with_green(pixels: Bytes, green: Bytes) -> Bytes:
+    """Pixels[count, 3] with a new green, which red and blue follow.
+
+    Differences between a photo's channels are smooth, so they would betray a step in one channel alone.
+    """
+    changed = np.flatnonzero(green != pixels[:, GREEN])
+    before = pixels[changed].astype(np.int16)
+    old_green = before[:, GREEN, None]
+    # A channel that is clipped where green is not stays clipped, as it would in a camera.
+    follows = ((before > 0) & (before < 255)) | (before == old_green)
+    pixels = pixels.copy()
+    pixels[changed] = np.clip(before + follows * (green[changed, None] - old_green), 0, 255)
+    return pixels

@@ -1,0 +1,82 @@
+"""A payload under its salt and sealed header, in a row of pixels (docs/format/stealth.md)."""
+
+import struct
+
+import numpy as np
+
+from higan.arrays import Bytes, Floats, Indices
+from higan.coding import syndrome
+from higan.errors import DamagedError, NothingFoundError
+from higan.keys import SALT_BYTES, TAG_BYTES, Credential, Keys
+from higan.methods.base import FORMAT_VERSION, check_version
+from higan.methods.stealth import blocks, carrier
+from higan.methods.stealth.carrier import GREEN
+
+HEADER = struct.Struct(">BBIH")  # version, samples a pixel, sealed body's bytes, high layer's bits a block
+OVERHEAD = SALT_BYTES + HEADER.size + 2 * TAG_BYTES
+
+# Bits a pixel up to which R, G and B move together. Past it a detector wins anyway, so keep distortion low.
+_TOGETHER_RATE = 0.75
+
+
+def room(pixels: Bytes) -> int:
+    """The longest payload that pixels[count, 3] hold: 1⅓ bits a sample, falling to 1 as they saturate."""
+    samples = pixels[:, GREEN, None] if carrier.is_grey(pixels) else pixels
+    reserved = 2 * carrier.field_length(len(pixels)) * samples.shape[1]
+    unsaturated = int(np.count_nonzero(samples) - np.count_nonzero(samples == 255))
+    usable = samples.size - reserved
+    bits = usable + usable * unsaturated**3 // (3 * samples.size**3)
+    return (bits - bits // 2048) // 8 - TAG_BYTES  # equal blocks leave a few samples over
+
+
+def write(pixels: Bytes, costs: Floats, payload: bytes, keys: Keys) -> Bytes:
+    """Pixels[count, 3], changed to carry the payload. Costs are [count]."""
+    sealed = keys.seal("stealth/body", payload)
+    mask = carrier.body_mask(len(pixels), keys)
+    body = carrier.select(pixels, mask)
+    if 8 * len(sealed) <= _TOGETHER_RATE * len(body) or carrier.is_grey(pixels):
+        green, high_bits = blocks.write(body[:, GREEN].copy(), costs[mask], sealed, keys)
+        body, channels = carrier.with_green(body, green), 1
+    else:
+        # Flatter costs take fewer changes.
+        samples, high_bits = blocks.write(body.ravel(), np.sqrt(costs[mask]), sealed, keys)
+        body, channels = samples.reshape(-1, 3), 3
+    pixels = carrier.replaced(pixels, mask, body)
+
+    header = keys.seal("stealth/header", HEADER.pack(FORMAT_VERSION, channels, len(sealed), high_bits))
+    _write_field(pixels, costs, carrier.salt_sites(len(pixels)), keys.salt)
+    _write_field(pixels, costs, carrier.header_sites(len(pixels), keys), header)
+    return pixels
+
+
+def read(pixels: Bytes, credential: Credential) -> bytes:
+    """The payload. A picture that holds none costs one key derivation and two short syndromes."""
+    nothing = NothingFoundError("this picture holds nothing for this passphrase")
+    if len(pixels) < carrier.MIN_PIXELS:
+        raise nothing
+    keys = credential.keys(_read_field(pixels, carrier.salt_sites(len(pixels)), SALT_BYTES))
+    sealed_header = _read_field(pixels, carrier.header_sites(len(pixels), keys), HEADER.size + TAG_BYTES)
+    header = keys.unseal("stealth/header", sealed_header)
+    if header is None:
+        raise nothing
+    version, channels, byte_count, high_bits = HEADER.unpack(header)
+    check_version(version)
+
+    body = carrier.select(pixels, carrier.body_mask(len(pixels), keys))
+    samples = (body if channels == 3 else body[:, GREEN]).ravel()
+    sealed = blocks.read(samples, byte_count, high_bits, keys) if channels in (1, 3) else None
+    payload = None if sealed is None else keys.unseal("stealth/body", sealed)
+    if payload is None:
+        raise DamagedError("a stealth secret is here, but the picture was changed, and every pixel is needed")
+    return payload
+
+
+def _write_field(pixels: Bytes, costs: Floats, sites: Indices, data: bytes) -> None:
+    # The low layer alone: it works in any cover, so a reader need not be told a split.
+    bits = np.unpackbits(np.frombuffer(data, np.uint8))
+    green = syndrome.embed(pixels[None, sites, GREEN], costs[None, sites], bits[None], high_bits=0)
+    pixels[sites] = carrier.with_green(pixels[sites], green[0])
+
+
+def _read_field(pixels: Bytes, sites: Indices, byte_count: int) -> bytes:
+    return np.packbits(syndrome.extract(pixels[None, sites, GREEN], 8 * byte_count, high_bits=0)).tobytes()
