@@ -95,17 +95,17 @@ def write_file(path: FilePath, data: bytes, *, force: bool = False, private: boo
         _check_replaceable(path, force)
         with _draft_beside(target) as draft:
             unnamed = _open_unnamed(target.parent, mode)
-            replacing = force and target.exists()
             with os.fdopen(_create(draft, mode) if unnamed is None else unnamed, "wb") as stream:
                 stream.write(data)
                 stream.flush()
                 os.fsync(stream.fileno())  # else a power cut could leave the name without the content
-                if unnamed is not None:  # a link never replaces, so replacing goes by way of the draft's name
-                    # Python follows the /proc link only if given a folder descriptor, which goes unused.
-                    os.link(f"/proc/self/fd/{unnamed}", draft if replacing else target, src_dir_fd=unnamed)
-            if replacing:
+                if unnamed is not None:
+                    with suppress(FileExistsError):
+                        return _link_unnamed(unnamed, target)
+                    _link_unnamed(unnamed, draft)  # a link never replaces; only a rename does
+            if force:
                 draft.replace(target)
-            elif unnamed is None:
+            else:
                 _move_if_free(draft, target)
 
 
@@ -150,6 +150,11 @@ def _open_unnamed(folder: Path, mode: int) -> int | None:
         with suppress(OSError):
             return os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode)
     return None
+
+
+def _link_unnamed(descriptor: int, path: Path) -> None:
+    # Python follows the /proc link only when given a folder descriptor, which an absolute path leaves unused.
+    os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
 
 
 def _create(path: Path, mode: int) -> int:

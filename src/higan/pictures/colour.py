@@ -1,4 +1,4 @@
-"""ICC colour profiles. One that is damaged, or is not for the pixels it came with, is ignored as viewers do."""
+"""ICC colour profiles. Like a viewer, we ignore one that is damaged or does not suit its pixels."""
 
 from dataclasses import replace
 from io import BytesIO

@@ -3,7 +3,7 @@
 import re
 from importlib import import_module
 from pathlib import PurePath
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from PIL import Image
 
@@ -30,9 +30,9 @@ FORMATS = {
         rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), "PIL.JpegImagePlugin", "JpegImageFile"
     ),
     "WEBP": Format(rb"RIFF.{4}WEBP", (".webp",), "PIL.WebPImagePlugin", "WebPImageFile"),
-    "AVIF": Format(rb".{4}ftyp(.{4})*avi[fs]", (".avif",), "PIL.AvifImagePlugin", "AvifImageFile"),
+    "AVIF": Format(rb"\0\0..ftyp(.{4})*avi[fs]", (".avif",), "PIL.AvifImagePlugin", "AvifImageFile"),
     "HEIF": Format(
-        rb".{4}ftyp(he[iv][cxms]|m[is]f1)", (".heic", ".heif", ".hif"), "pillow_heif", "HeifImageFile"
+        rb"\0\0..ftyp(he[iv][cxms]|m[is]f1)", (".heic", ".heif", ".hif"), "pillow_heif", "HeifImageFile"
     ),
     "BMP": Format(
         rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0", (".bmp",), "PIL.BmpImagePlugin", "BmpImageFile"
@@ -65,7 +65,16 @@ def open_image(stream: BinaryIO, file_format: str, name: str) -> Image.Image:
         raise InputError(
             f"{name} is a HEIC picture, which needs the extra: pip install 'higan[heic]'"
         ) from None
-    return getattr(module, entry.opener)(stream)
+
+    class Limited(getattr(module, entry.opener)):  # type: ignore[misc]
+        """Checks a size as soon as the decoder learns it: animations allocate a canvas while opening."""
+
+        def __setattr__(self, key: str, value: Any) -> None:
+            if key == "_size" and value != (0, 0):
+                check_size(value, name)
+            super().__setattr__(key, value)
+
+    return Limited(stream)
 
 
 def check_size(size: tuple[int, int], name: str) -> None:

@@ -1,15 +1,17 @@
 """From any Pillow mode and orientation to the 8-bit pixels that a viewer shows."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 
+from higan.arrays import Bytes
 from higan.pictures.colour import to_rgb
 from higan.pictures.picture import Picture
 
-_ORIENTATION = 0x0112
-_BITS_PER_SAMPLE = 0x0102
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -22,20 +24,36 @@ _TURNS = {
 
 
 def as_shown(image: Image.Image) -> Picture:
-    """The loaded image's pixels, alpha and profile. The image itself is left as it is."""
-    profile, turn = image.info.get("icc_profile"), _turn(image)
+    """An image's pixels, alpha and profile. The image is loaded, and otherwise left as it is."""
+    tiles = getattr(image, "tile", None)
+    stored_as = tiles[0][3] if tiles else None  # Pillow's raw mode, which loading forgets
+    image.load()
+    profile, turn, alpha = image.info.get("icc_profile"), _turn(image), _key_mask(image, stored_as)
     if image.mode.startswith(("I", "F")):
         image = _narrowed(image)
-    if turn is not None:
-        image = image.transpose(turn)
     plain = "L" if image.mode in ("1", "L", "LA", "La") else "CMYK" if image.mode == "CMYK" else "RGB"
-    alpha = None
-    if plain != "CMYK" and image.mode != "LAB" and image.has_transparency_data:
+    if alpha is None and plain != "CMYK" and image.has_transparency_data:
         image = _in_mode(image, plain + "A")
-        channel = image.getchannel("A")
-        alpha = None if channel.getextrema() == (255, 255) else np.asarray(channel)
+        alpha = image.getchannel("A")
     image, profile = to_rgb(_in_mode(image, plain), profile)
-    return Picture(np.asarray(image), alpha, profile)
+    if alpha is None or alpha.getextrema() == (255, 255):
+        return Picture(_turned(image, turn), None, profile)
+    return Picture(_turned(image, turn), _turned(alpha, turn), profile)
+
+
+def to_levels(values: NDArray[Any]) -> Bytes:
+    """8-bit levels from floats or wide integers. Having no stated range, they get the least that fits."""
+    levels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    peak = float(levels.max())
+    is_unit = values.dtype.kind == "f" and levels.mean(dtype=np.float64) < 2  # highlights may overshoot 1
+    white = 1 if is_unit else 255 if peak < 256 else max(peak, 65535)
+    np.clip(levels, 0, white, out=levels)
+    levels *= 255 / white
+    return np.rint(levels, out=levels).astype(np.uint8)
+
+
+def _turned(image: Image.Image, turn: Image.Transpose | None) -> Bytes:
+    return np.asarray(image if turn is None else image.transpose(turn))
 
 
 def _in_mode(image: Image.Image, mode: str) -> Image.Image:
@@ -45,23 +63,28 @@ def _in_mode(image: Image.Image, mode: str) -> Image.Image:
 def _turn(image: Image.Image) -> Image.Transpose | None:
     # Viewers show a picture whose EXIF is damaged. Pillow's `exif_transpose` rewrites the EXIF, and fails.
     with suppress(Exception):
-        return _TURNS.get(image.getexif().get(_ORIENTATION, 1))
+        return _TURNS.get(image.getexif().get(Tag.Orientation, 1))
     return None
 
 
 def _narrowed(image: Image.Image) -> Image.Image:
     """8-bit grey from deeper grey, which Pillow's own conversion would clip to white."""
-    values = np.asarray(image)
+    values, tiff_tags = np.asarray(image), getattr(image, "tag_v2", {})
     if image.mode.startswith("I;16"):
         # The top bits, as Pillow takes them from 16-bit colour. A TIFF may fill only 12 of the 16.
-        bits = getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, (16,))[0]
-        grey = (values >> (bits - 8)).astype(np.uint8)
+        grey = (values >> (tiff_tags.get(Tag.BitsPerSample, (16,))[0] - 8)).astype(np.uint8)
     else:
-        # 32-bit samples state no range, so take the smallest usual one that holds them.
-        values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
-        peak = float(values.max())
-        white = 1 if image.mode == "F" and peak < 2 else 255 if peak < 256 else max(peak, 65535)
-        grey = np.rint(values.clip(0, white) * (255 / white)).astype(np.uint8)
-    if "transparency" in image.info:
-        return Image.fromarray(np.dstack([grey, (values != image.info["transparency"]) * np.uint8(255)]))
-    return Image.fromarray(grey)
+        grey = to_levels(values)
+    return Image.fromarray(255 - grey if tiff_tags.get(Tag.PhotometricInterpretation) == 0 else grey)
+
+
+def _key_mask(image: Image.Image, stored_as: object) -> Image.Image | None:
+    """The alpha for one transparent colour. Pillow scales the pixels to 8 bits, but not that colour."""
+    key = image.info.get("transparency")
+    if key is None or image.mode not in ("L", "RGB", "I", "I;16"):
+        return None
+    if stored_as == "RGB;16B" or (image.mode == "RGB" and np.max(key) > 255):
+        key = np.right_shift(key, 8)
+    elif stored_as in ("L;2", "L;4"):
+        key *= 85 if stored_as == "L;2" else 17
+    return Image.fromarray((np.atleast_3d(np.asarray(image)) != key).any(axis=2) * np.uint8(255))

@@ -53,7 +53,12 @@ def read_picture(source: Source) -> Picture:
 def _from_stream(stream: BinaryIO, name: str) -> Picture:
     file_format = formats.identify(stream, name)
     with _decoding(name, file_format):
-        picture = _from_image(formats.open_image(stream, file_format, name), name)
+        image = None
+        if file_format == "TIFF":
+            from higan.pictures.tiff import inspect_tiff
+
+            image = inspect_tiff(stream, name)
+        picture = _from_image(image or formats.open_image(stream, file_format, name), name)
         return replace(picture, lossy=formats.is_lossy_webp(stream)) if file_format == "WEBP" else picture
 
 
@@ -68,9 +73,9 @@ def _from_image(image: Image.Image, name: str) -> Picture:
     formats.check_size(image.size, name)
     # An MPO's further frames are a camera's previews and depth maps, which nobody misses.
     file_format = "JPEG" if image.format == "MPO" else image.format
-    several = file_format != "JPEG" and getattr(image, "is_animated", False) and image.tell() == 0
-    notices = (f"{name} has several frames or pages; only the first is used",) if several else ()
-    image.load()
+    several = file_format != "JPEG" and getattr(image, "is_animated", False)
+    used = "the first" if image.tell() == 0 else f"number {image.tell() + 1}"
+    notices = (f"{name} has several frames or pages; only {used} is used",) if several else ()
     return replace(as_shown(image), file_format=file_format, lossy=formats.is_lossy(image), notices=notices)
 
 

@@ -24,9 +24,10 @@ class Writer(NamedTuple):
 
 
 _WRITERS = {
+    # Noisy low bits leave no repeats to find, so a search for them costs time and saves nothing.
     "PNG": Writer({"compress_type": zlib.Z_RLE}),
     # Without `exact`, the encoder rewrites the colour under transparent pixels.
-    "WEBP": Writer({"lossless": True, "exact": True, "method": 1, "quality": 0}, longest_side=16383),
+    "WEBP": Writer({"lossless": True, "exact": True, "method": 0, "quality": 0}, longest_side=16383),
     "BMP": Writer({}, alpha=False, profile=False),
     "TIFF": Writer({}),
     "JPEG": Writer({"subsampling": "4:4:4"}, alpha=False, longest_side=65500),
