@@ -200,7 +200,8 @@ def test_arrays_are_copied():
     array[:] = 0
     assert error(picture, PHOTO[:, ::-1]) == 0
     assert np.array_equal(picture.alpha, ALPHA[:, ::-1])
-    assert error(read_picture(GREY), GREY) == 0
+    tall = np.tile(GREY, (200, 1))  # several bands
+    assert error(read_picture(tall), tall) == 0
 
 
 def test_folders_expand_in_name_order(tmp_path):

@@ -53,7 +53,13 @@ def to_levels(values: NDArray[Any]) -> Bytes:
 
 
 def _turned(image: Image.Image, turn: Image.Transpose | None) -> Bytes:
-    return np.asarray(image if turn is None else image.transpose(turn))
+    image = image if turn is None else image.transpose(turn)
+    width, height = image.size
+    array = np.empty((height, width, 3) if image.mode == "RGB" else (height, width), np.uint8)
+    step = 2**18 // width + 1  # in bands, because Pillow holds two more copies of whatever it hands over
+    for top in range(0, height, step):
+        array[top : top + step] = np.asarray(image.crop((0, top, width, min(top + step, height))))
+    return array
 
 
 def _in_mode(image: Image.Image, mode: str) -> Image.Image:
@@ -81,10 +87,12 @@ def _narrowed(image: Image.Image) -> Image.Image:
 def _key_mask(image: Image.Image, stored_as: object) -> Image.Image | None:
     """The alpha for one transparent colour. Pillow scales the pixels to 8 bits, but not that colour."""
     key = image.info.get("transparency")
-    if key is None or image.mode not in ("L", "RGB", "I", "I;16"):
+    if key is None or image.mode not in ("1", "L", "RGB", "I", "I;16"):
         return None
     if stored_as == "RGB;16B" or (image.mode == "RGB" and np.max(key) > 255):
         key = np.right_shift(key, 8)
+    elif image.mode == "1":
+        key = bool(key)
     elif stored_as in ("L;2", "L;4"):
         key *= 85 if stored_as == "L;2" else 17
     return Image.fromarray((np.atleast_3d(np.asarray(image)) != key).any(axis=2) * np.uint8(255))
