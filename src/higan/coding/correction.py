@@ -1,0 +1,54 @@
+"""Soft-decision error correction: one polar block, shortened to any length."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from higan.arrays import Bytes, Floats, Mask
+from higan.coding import polar
+
+_CERTAIN = 1e9  # a belief far above any sum of real ones
+_UNIT, _CEILING = 1 << 12, 1 << 30  # fixed-point reliabilities; the product of two fits in 64 bits
+
+
+def protect(message: bytes, length: int) -> Bytes:
+    """A codeword of `length` bits, which must be at least the message's."""
+    frozen = _frozen(length, 8 * len(message))
+    word = np.zeros(frozen.size, np.uint8)
+    word[~frozen] = np.unpackbits(np.frombuffer(message, np.uint8))
+    return polar.transform(word[None])[0, :length]
+
+
+def recover(beliefs: Floats, message_bytes: int) -> bytes:
+    """The likely message, from a belief near ±1 for each bit: positive for 0, and 0 if unknown.
+
+    Too much noise gives a wrong message, so the message must carry its own check.
+    """
+    frozen = _frozen(beliefs.size, 8 * message_bytes)
+    block = np.full(frozen.size, _CERTAIN, np.float32)
+    block[: beliefs.size] = beliefs
+    word = polar.transform(polar.decode(block[None], frozen))[0]
+    return np.packbits(word[~frozen]).tobytes()
+
+
+@lru_cache(maxsize=8)
+def _frozen(length: int, message_bits: int) -> Mask:
+    """All but the most reliable positions, by density evolution in integers.
+
+    `polar.reliability_order` knows neither the rate nor the shortening, and in blocks this long it
+    loses a few messages in a hundred to noise that this choice outlives.
+    """
+    levels = (length - 1).bit_length()
+    # Freezing the positions past `length` zeroes those bits of the codeword, so they are certain.
+    reliability = np.full(1 << levels, _CEILING, np.int64)
+    reliability[:length] = _UNIT // 8 + 7 * _UNIT * message_bits // (5 * length - 3 * message_bits)
+    for level in range(levels):
+        halves = reliability.reshape(1 << level, 2, -1)
+        first, second = halves[:, 0], halves[:, 1]
+        halves[:, 0], halves[:, 1] = (
+            first * second // (np.maximum(first, second) + _UNIT),
+            np.minimum(first + second, _CEILING),
+        )
+    frozen = np.ones(reliability.size, np.bool_)
+    frozen[np.argsort(reliability[:length], kind="stable")[length - message_bits :]] = False
+    return frozen
