@@ -1,0 +1,63 @@
+"""`robust`: a small secret that outlives JPEG and resizing (docs/robust.md, docs/format/robust.md)."""
+
+from higan.coding import payload
+from higan.errors import CapacityError, HiganError
+from higan.keys import Credential
+from higan.methods.base import Capacity, File, Options, Read, Secret, Written
+from higan.methods.robust import body, reader, writer
+from higan.methods.robust.grid import Grid, grids_to_write
+from higan.pictures import Picture, to_srgb
+
+_ENOUGH_FOR_A_PICTURE = 4000  # bytes; with less, a picture gives up some durability for more
+
+
+def hide(cover: Picture, secret: Secret, credential: Credential, options: Options) -> Written:
+    grid, packed = _pack(secret, _rooms(cover))
+    notices = list(packed.notices)
+    if cover.alpha is not None:
+        notices.append("the cover's transparent parts were filled with white")
+    if not grid.profile.lapped:
+        notices.append(f"in this cover the secret outlives {grid.profile.outlives}")
+    cover = to_srgb(cover).flattened()  # chat apps drop profiles and alpha
+
+    def holds_secret(picture: Picture) -> bool:
+        try:
+            return reader.read(picture.pixels, credential) == packed.data
+        except HiganError:
+            return False
+
+    stego = Picture(writer.write(cover.pixels, grid, credential.fresh_keys(), packed.data))
+    return Written(stego, cover, holds_secret, tuple(notices))
+
+
+def reveal(stego: Picture, credential: Credential, options: Options) -> Read:
+    return Read(payload.unpack(reader.read(stego.pixels, credential)))
+
+
+def capacity(cover: Picture) -> Capacity:
+    rooms = {grid: room - payload.FILE_OVERHEAD for grid, room in _rooms(cover).items()}
+    parts = [f"{room:,} bytes through {grid.profile.outlives}" for grid, room in rooms.items()]
+    return Capacity("; ".join(parts), max(rooms.values()))
+
+
+def _rooms(cover: Picture) -> dict[Grid, int]:
+    """The bytes of payload that each usable grid holds, the most durable first."""
+    rooms = {grid: room for grid in grids_to_write(cover.size) if (room := body.room(grid)) > 32}
+    if not rooms:
+        width, height = cover.size
+        raise CapacityError(f"a cover of {width}×{height} is too small for robust, which needs about 80×80")
+    return rooms
+
+
+def _pack(secret: Secret, rooms: dict[Grid, int]) -> tuple[Grid, payload.Packed]:
+    largest = max(rooms.values())
+    if not isinstance(secret, File):
+        grid = next(grid for grid, room in rooms.items() if room >= min(largest, _ENOUGH_FOR_A_PICTURE))
+        return grid, payload.pack_picture(secret, rooms[grid])
+    data = payload.pack_file(secret)
+    if len(data) > largest:
+        raise CapacityError(
+            f"the file takes {len(data):,} bytes with its name, and robust holds {largest:,} in this cover; "
+            "stealth holds far more, but does not outlive JPEG"
+        )
+    return next(grid for grid, room in rooms.items() if room >= len(data)), payload.Packed(data)

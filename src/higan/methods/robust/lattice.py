@@ -1,0 +1,54 @@
+"""Dither modulation (Chen and Wornell 2001): bits as the phase of a coefficient within its step.
+
+One bit is a phase of 0 or a half turn. Two bits are the signs of the phase's cosine and sine.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from higan.arrays import Bytes, Floats, Indices, Mask
+from higan.keys import Keys
+from higan.methods.robust.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Coefficients that carry. Their bits run: every site's first, then the second of those that have two."""
+
+    index: Indices  # into the grid's flattened coefficients
+    step: Floats
+    dither: Floats  # in turns
+    double: Mask
+
+    @classmethod
+    def at(cls, grid: Grid, index: Indices, keys: Keys, purpose: str, double: Mask | None = None) -> "Sites":
+        steps = np.array([plane.step for plane in grid.profile.planes], np.float32)
+        dither = keys.stream(purpose, index.size) / np.float32(256)
+        double = np.zeros(index.size, np.bool_) if double is None else double
+        return cls(index, steps[index // grid.blocks], dither, double)
+
+    @property
+    def bit_count(self) -> int:
+        return self.index.size + int(np.count_nonzero(self.double))
+
+    def phases(self, coefficients: Floats) -> Floats:
+        """In radians."""
+        return 2 * np.pi * (coefficients.ravel()[self.index] / self.step - self.dither)
+
+    def moves(self, coefficients: Floats, bits: Bytes) -> Floats:
+        """The least change to each site that gives it its bits."""
+        signs = 1 - 2 * bits.astype(np.float32)
+        sines = np.zeros(self.index.size, np.float32)
+        sines[self.double] = signs[self.index.size :]
+        turns = (np.arctan2(sines, signs[: self.index.size]) - self.phases(coefficients)) / (2 * np.pi)
+        return (turns - np.rint(turns)) * self.step
+
+    def beliefs(self, coefficients: Floats) -> Floats:
+        """For each bit, positive if 0 is likelier."""
+        phases = self.phases(coefficients)
+        return np.concatenate([np.cos(phases) * (1 + self.double), 2 * np.sin(phases[self.double])])
+
+    def coherence(self, coefficients: Floats) -> float:
+        """1 if every site of one bit lies on its lattice, whatever the bit; near 0 for noise."""
+        return float(np.cos(2 * self.phases(coefficients)[~self.double]).sum()) / self.index.size
