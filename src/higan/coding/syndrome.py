@@ -13,16 +13,19 @@ import numpy as np
 from higan.arrays import Bytes, Floats, Indices, Mask
 from higan.coding import polar
 
+_LOW, _HIGH = 0, 1  # the layers, as bit numbers
+
 # In units of likelihood, where an ordinary step costs about 1.
 _DEAREST = 1e4  # any allowed step
 _LEAP = np.float32(1e10)  # a step of two
 _PADDING = 1e25  # a position that has no sample
+
 _SAMPLED = 1 << 14  # costs are judged by about this many samples
 
 
 def extract(values: Bytes, bit_count: int, high_bits: int) -> Bytes:
     """The bits[blocks, bit_count] that values[blocks, length] carry; the first `high_bits` are bit 1's."""
-    return np.hstack([_syndrome(values >> 1 & 1, high_bits), _syndrome(values & 1, bit_count - high_bits)])
+    return np.hstack([_syndrome(values, _HIGH, high_bits), _syndrome(values, _LOW, bit_count - high_bits)])
 
 
 def embed(values: Bytes, costs: Floats, bits: Bytes, high_bits: int) -> Bytes:
@@ -34,7 +37,7 @@ def embed(values: Bytes, costs: Floats, bits: Bytes, high_bits: int) -> Bytes:
     """
     saturated = _saturated(values)
     if high_bits == 0:
-        changed = _flips(values & 1, costs, bits).astype(bool)
+        changed = _flips(values, _LOW, costs, bits).astype(bool)
         # A random direction: replacing the lowest bit would be easy to detect.
         up = np.frombuffer(secrets.token_bytes(values.size), np.uint8).reshape(values.shape) < 128
         up = np.where(saturated, values == 0, up)
@@ -43,9 +46,9 @@ def embed(values: Bytes, costs: Floats, bits: Bytes, high_bits: int) -> Bytes:
     steepness = _steepness(*_sample(values, costs), bits.shape[1] / values.shape[1])
     inner = np.minimum(costs * np.float32(steepness), _DEAREST)
     outer = inner + np.log1p(np.exp(-np.minimum(inner, 30))) + _LEAP * saturated
-    high = _flips(values >> 1 & 1, outer, bits[:, :high_bits])
+    high = _flips(values, _HIGH, outer, bits[:, :high_bits])
     # After an outer step bit 0 has flipped too, and flipping it back would make a leap.
-    low = _flips(values & 1, inner - _LEAP * high, bits[:, high_bits:])
+    low = _flips(values, _LOW, inner - _LEAP * high, bits[:, high_bits:])
     return _NEAREST.take((high << 1 | low).astype(np.uint16) << 8 | values)
 
 
@@ -58,22 +61,22 @@ def best_split(values: Bytes, costs: Floats, bit_count: int) -> int:
     return min(max(ideal, bit_count - length), bit_count)
 
 
-def _syndrome(plane: Bytes, count: int) -> Bytes:
-    blocks, length = plane.shape
+def _syndrome(values: Bytes, layer: int, count: int) -> Bytes:
+    blocks, length = values.shape
     real, frozen = _positions(length, count)
     padded = np.zeros((len(frozen), blocks), np.uint8)
-    padded[real] = plane.T
+    padded[real] = values.T >> layer & 1
     return polar.transform(padded.T).T[real[frozen[real]]].T
 
 
-def _flips(plane: Bytes, costs: Floats, bits: Bytes) -> Bytes:
-    """The cheap flips [blocks, length] after which the plane's syndrome is `bits`."""
-    (blocks, length), count = plane.shape, bits.shape[1]
+def _flips(values: Bytes, layer: int, costs: Floats, bits: Bytes) -> Bytes:
+    """The cheap flips [blocks, length] after which the layer's syndrome is `bits`."""
+    (blocks, length), count = values.shape, bits.shape[1]
     real, frozen = _positions(length, count)
     llrs = np.full((len(frozen), blocks), _PADDING, np.float32)
     llrs[real] = costs.T
     wanted = np.zeros(llrs.shape, np.uint8)
-    wanted[real[frozen[real]]] = (bits ^ _syndrome(plane, count)).T
+    wanted[real[frozen[real]]] = (bits ^ _syndrome(values, layer, count)).T
     return polar.decode(llrs.T, frozen, wanted[frozen].T).T[real].T
 
 
@@ -88,6 +91,14 @@ def _positions(length: int, count: int) -> tuple[Indices, Mask]:
         reversed_places = np.concatenate([2 * reversed_places, 2 * reversed_places + 1])
     is_real = reversed_places < length
     order = polar.reliability_order(len(is_real))
+    if 2 * count > length:
+        # A place counts as having each bit that would lead to padding. Its check has lost half of its
+        # samples, and a full layer with such short checks is forced into leaps.
+        places = np.arange(len(order))
+        raised = places.copy()
+        for bit in range(len(order).bit_length() - 1):
+            raised[~is_real[places | 1 << bit]] |= 1 << bit
+        order = np.argsort(np.argsort(order)[raised], kind="stable")
     frozen = np.zeros(len(order), bool)
     frozen[order] = np.cumsum(is_real[order]) <= count
     return np.flatnonzero(is_real), frozen

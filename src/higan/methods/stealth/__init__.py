@@ -27,7 +27,7 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
     if isinstance(secret, File):
         data = payload.pack_file(secret)
         if len(data) > room:
-            raise CapacityError(_too_large(secret, len(data), room, given_size))
+            raise CapacityError(_too_large(secret, len(data), room, len(pixels), given_size))
     else:
         budget = _budget(pixels, rate)
         packed = _pack_picture(secret, min(budget, room))
@@ -77,7 +77,7 @@ def _prepare(cover: Picture) -> tuple[Picture, Bytes, tuple[str, ...]]:
     notices: tuple[str, ...] = ()
     if cover.file_format == "JPEG":
         # A decoded JPEG's blocks fit its quantisation table, and any ±1 change shows as a misfit.
-        width, height = (max(side * 31 // 32, 1) for side in cover.size)
+        width, height = (max(side * 63 // 64, 1) for side in cover.size)
         cover = cover.resized((width, height))
         notices = (f"the JPEG cover was scaled to {width}×{height} to erase its block grid",)
     pixels = carrier.opaque_pixels(cover)
@@ -101,11 +101,13 @@ def _pack_picture(picture: Picture, budget: int) -> payload.Packed:
         raise CapacityError(f"{error}; use a larger cover or a higher rate") from error
 
 
-def _too_large(file: File, packed_bytes: int, room: int, cover_size: tuple[int, int]) -> str:
+def _too_large(file: File, packed_bytes: int, room: int, carrying: int, cover_size: tuple[int, int]) -> str:
     size = f"{len(file.data):,} bytes"
     if packed_bytes < len(file.data):
         size += f" ({packed_bytes:,} compressed)"
     holds = max(room - max(_FILE_OVERHEAD, packed_bytes - len(file.data)), 0)
-    scale = 1.03 * math.sqrt(packed_bytes / room)
+    reserved = 2 * carrier.field_length(carrying)
+    needed = (carrying - reserved) * packed_bytes / room + reserved
+    scale = 1.03 * math.sqrt(needed / carrying)
     width, height = (math.ceil(side * scale) for side in cover_size)
     return f"the file is {size} and this cover holds {holds:,}: it needs a cover of about {width}×{height}"

@@ -1,5 +1,6 @@
 """Bytes in a long row of samples: deal the samples into keyed blocks, and code each block."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,20 +70,20 @@ def write(values: Bytes, costs: Floats, message: bytes, keys: Keys) -> tuple[Byt
     Each cost serves len(values) / len(costs) neighbouring samples. The message must look random.
     """
     layout = Layout.of(keys, len(values), len(message))
-    filled = message + keys.stream("stealth/filler", layout.blocks).tobytes()
-    bits = np.unpackbits(np.frombuffer(filled, np.uint8), count=layout.blocks * layout.block_bits)
-    bits = bits.reshape(layout.blocks, layout.block_bits)
+    filled = np.frombuffer(message + keys.stream("stealth/filler", layout.blocks).tobytes(), np.uint8)
+    bits = np.unpackbits(filled, count=layout.blocks * layout.block_bits).reshape(layout.blocks, -1)
 
-    def gather(sites: Indices) -> tuple[Bytes, Floats]:
-        return values.take(sites).T, costs.take(sites // (len(values) // len(costs))).T
+    def gather(sites: Indices, even: bool) -> tuple[Bytes, Floats]:
+        site_costs = costs.take(sites // (len(values) // len(costs)))
+        return values.take(sites).T, (np.ones_like(site_costs) if even else site_costs).T
 
-    def attempt(high_bits: int, may_leap: bool) -> tuple[Bytes, int]:
+    def attempt(high_bits: int, even: bool, may_leap: bool) -> tuple[Bytes, int]:
         written = values.copy()
 
         def write_batch(batch: range) -> None:
             sites = layout.sites(batch)
-            before, batch_costs = gather(sites)
-            after = syndrome.embed(before, batch_costs, bits[batch.start : batch.stop], high_bits)
+            before, site_costs = gather(sites, even)
+            after = syndrome.embed(before, site_costs, bits[batch.start : batch.stop], high_bits)
             if not may_leap and (np.maximum(before, after) - np.minimum(before, after)).max() > 1:
                 raise _LeapError
             written[sites] = after.T
@@ -90,15 +91,16 @@ def write(values: Bytes, costs: Floats, message: bytes, keys: Keys) -> tuple[Byt
         in_parallel("Writing", write_batch, layout.batches())
         return written, high_bits
 
-    ideal = syndrome.best_split(*gather(layout.sites(range(min(layout.blocks, 4)))), layout.block_bits)
+    # In a full or mostly saturated cover one layer may fall short of the ideal. Then pass bits to the
+    # other, and failing that, spread the changes evenly, which leaves both layers the most slack.
     least = max(0, layout.block_bits - layout.length)
-    # In a mostly saturated cover the high layer falls short of the ideal: pass its bits to the low one.
-    for eighths in (8, 7, 6, 4, 2, 0):
-        try:
-            return attempt(least + (ideal - least) * eighths // 8, may_leap=False)
-        except _LeapError:
-            continue
-    return attempt(ideal, may_leap=True)
+    first_sites = layout.sites(range(min(layout.blocks, 4)))
+    for even in (False, True):
+        ideal = syndrome.best_split(*gather(first_sites, even), layout.block_bits)
+        for eighths in (8, 7, 6, 4, 2, 0):
+            with suppress(_LeapError):
+                return attempt(least + (ideal - least) * eighths // 8, even, may_leap=False)
+    return attempt((least + ideal) // 2, even=True, may_leap=True)
 
 
 def read(values: Bytes, byte_count: int, high_bits: int, keys: Keys) -> bytes | None:

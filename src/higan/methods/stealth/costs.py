@@ -41,4 +41,4 @@ def _box_mean(plane: Floats, size: int) -> Floats:
         for shift in range(size - 1):
             total += plane[shift : shift + len(total)]
         plane = total.T
-    return plane / size**2
+    return plane / np.float32(size**2)

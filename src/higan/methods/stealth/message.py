@@ -20,12 +20,13 @@ _TOGETHER_RATE = 0.75
 
 
 def room(pixels: Bytes) -> int:
-    """The longest payload that pixels[count, 3] hold: 1⅓ bits a sample, falling to 1 as they saturate."""
+    """The longest payload that pixels[count, 3] hold: 1¼ bits a sample, falling to 1 as they saturate."""
     samples = pixels[:, GREEN, None] if carrier.is_grey(pixels) else pixels
     reserved = 2 * carrier.field_length(len(pixels)) * samples.shape[1]
     unsaturated = int(np.count_nonzero(samples) - np.count_nonzero(samples == 255))
-    usable = samples.size - reserved
-    bits = usable + usable * unsaturated**3 // (3 * samples.size**3)
+    bits = samples.size - reserved
+    if unsaturated > 0.45 * samples.size:
+        bits += bits * unsaturated**2 // (4 * samples.size**2)
     return (bits - bits // 2048) // 8 - TAG_BYTES  # equal blocks leave a few samples over
 
 
@@ -44,8 +45,8 @@ def write(pixels: Bytes, costs: Floats, payload: bytes, keys: Keys) -> Bytes:
     pixels = carrier.replaced(pixels, mask, body)
 
     header = keys.seal("stealth/header", HEADER.pack(FORMAT_VERSION, channels, len(sealed), high_bits))
-    _write_field(pixels, costs, carrier.salt_sites(len(pixels)), keys.salt)
-    _write_field(pixels, costs, carrier.header_sites(len(pixels), keys), header)
+    write_field(pixels, costs, carrier.salt_sites(len(pixels)), keys.salt)
+    write_field(pixels, costs, carrier.header_sites(len(pixels), keys), header)
     return pixels
 
 
@@ -54,8 +55,8 @@ def read(pixels: Bytes, credential: Credential) -> bytes:
     nothing = NothingFoundError("this picture holds nothing for this passphrase")
     if len(pixels) < carrier.MIN_PIXELS:
         raise nothing
-    keys = credential.keys(_read_field(pixels, carrier.salt_sites(len(pixels)), SALT_BYTES))
-    sealed_header = _read_field(pixels, carrier.header_sites(len(pixels), keys), HEADER.size + TAG_BYTES)
+    keys = credential.keys(read_field(pixels, carrier.salt_sites(len(pixels)), SALT_BYTES))
+    sealed_header = read_field(pixels, carrier.header_sites(len(pixels), keys), HEADER.size + TAG_BYTES)
     header = keys.unseal("stealth/header", sealed_header)
     if header is None:
         raise nothing
@@ -71,12 +72,12 @@ def read(pixels: Bytes, credential: Credential) -> bytes:
     return payload
 
 
-def _write_field(pixels: Bytes, costs: Floats, sites: Indices, data: bytes) -> None:
+def write_field(pixels: Bytes, costs: Floats, sites: Indices, data: bytes) -> None:
     # The low layer alone: it works in any cover, so a reader need not be told a split.
     bits = np.unpackbits(np.frombuffer(data, np.uint8))
     green = syndrome.embed(pixels[None, sites, GREEN], costs[None, sites], bits[None], high_bits=0)
     pixels[sites] = carrier.with_green(pixels[sites], green[0])
 
 
-def _read_field(pixels: Bytes, sites: Indices, byte_count: int) -> bytes:
+def read_field(pixels: Bytes, sites: Indices, byte_count: int) -> bytes:
     return np.packbits(syndrome.extract(pixels[None, sites, GREEN], 8 * byte_count, high_bits=0)).tobytes()
