@@ -61,18 +61,23 @@ def _scale_to_pivot(planes: list[Image.Image], budget: int) -> tuple[list[Image.
 
 def _fit(planes: list[Image.Image], budget: int, speed: int, level: int) -> Coded | None:
     """The finest coding within the budget, searched from `level`."""
-    best = None
+    under = over = None
     lowest, highest = 0, len(_QUALITIES) - 1
     while lowest <= highest:
         coded = _encode(planes, min(max(level, lowest), highest), speed)
-        level = _predict(coded, budget)
         if len(coded) > budget:
-            highest = coded.level - 1
+            over, highest = coded, coded.level - 1
         else:
-            best, lowest = coded, coded.level + 1
-            if level < lowest:
-                break
-    return best
+            under, lowest = coded, coded.level + 1
+        if under and over:  # this picture's own slope is now known
+            level = int(
+                np.interp(math.log(budget), np.log([len(under), len(over)]), [under.level, over.level])
+            )
+        else:
+            level = _predict(coded, budget)
+        if under and level < lowest and len(under) > 0.85 * budget:
+            break
+    return under
 
 
 def _predict(coded: Coded, budget: int) -> int:

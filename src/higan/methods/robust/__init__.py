@@ -1,7 +1,7 @@
 """`robust`: a small secret that outlives JPEG and resizing (docs/robust.md, docs/format/robust.md)."""
 
 from higan.coding import payload
-from higan.errors import CapacityError, HiganError
+from higan.errors import CapacityError
 from higan.keys import Credential
 from higan.methods.base import Capacity, File, Options, Read, Secret, Written
 from higan.methods.robust import body, reader, writer
@@ -21,12 +21,9 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
     cover = to_srgb(cover).flattened()  # chat apps drop profiles and alpha
 
     def holds_secret(picture: Picture) -> bool:
-        try:
-            return reader.read(picture.pixels, credential) == packed.data
-        except HiganError:
-            return False
+        return reader.holds(picture.pixels, credential, packed.data)
 
-    stego = Picture(writer.write(cover.pixels, grid, credential.fresh_keys(), packed.data))
+    stego = Picture(writer.write(cover.pixels, grid, credential, packed.data))
     return Written(stego, cover, holds_secret, tuple(notices))
 
 

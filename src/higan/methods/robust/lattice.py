@@ -47,7 +47,8 @@ class Sites:
     def beliefs(self, coefficients: Floats) -> Floats:
         """For each bit, positive if 0 is likelier."""
         phases = self.phases(coefficients)
-        return np.concatenate([np.cos(phases) * (1 + self.double), 2 * np.sin(phases[self.double])])
+        # Saturating suits noise with heavy tails, such as clipping's.
+        return np.tanh(1.5 * np.concatenate([np.cos(phases), np.sin(phases[self.double])]))
 
     def coherence(self, coefficients: Floats) -> float:
         """1 if every site of one bit lies on its lattice, whatever the bit; near 0 for noise."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from higan.channel import Channel
+
 
 class Plane(NamedTuple):
     """One frequency, in every block."""
@@ -20,6 +22,7 @@ class Profile:
     planes: tuple[Plane, ...]  # the first is the blocks' brightness, and carries the header
     pull: float  # the part of the way to the lattice point that a coefficient moves (Costa's alpha)
     code_rate: float
+    trial: Channel  # a little harsher than what is promised; the writer tries its work on it
     outlives: str
 
 
@@ -36,44 +39,47 @@ SCALABLE = Profile(
     "scalable",
     lapped=True,
     planes=_planes(
-        "18 19 19 19 21",
-        "19 19 19 20 22",
-        "19 19 20 22",
-        "20 20 22",
-        "22 22",
+        "14 21 21 22 25",
+        "21 21 21 23 26",
+        "21 21 23 25",
+        "22 23 25",
+        "25 26",
     ),
-    pull=0.8,
+    pull=0.87,
     code_rate=0.66,
+    trial=Channel(quality=65, long_side=1080),
     outlives="recompression and resizing",
 )
 
-# Steps a little over twice those of JPEG's table at quality 50.
+# Steps about 2.5 times those of JPEG's table at quality 50.
 STURDY = Profile(
     "sturdy",
     lapped=False,
     planes=_planes(
-        "28 24 22",
-        "26 26 30",
-        "30 28",
+        "38 28 26",
+        "30 30 35",
+        "35 33",
     ),
-    pull=0.95,
-    code_rate=0.82,
+    pull=1,
+    code_rate=0.78,
+    trial=Channel(quality=47),
     outlives="JPEG down to quality 50, but not resizing",
 )
 
-# Steps a little over twice those of JPEG's table at quality 75, and twice that again for two bits.
+# Steps about 2.5 times those of JPEG's table at quality 75, and twice that again for two bits.
 DENSE = Profile(
     "dense",
     lapped=False,
     planes=_planes(
-        "20  28* 24* 19 28",
-        "28* 28* 32* 23 30",
-        "32* 32* 19  28",
-        "32* 21  26  35",
+        "19  29* 26* 19 28",
+        "29* 29* 33* 23",
+        "33* 33* 19  28",
+        "18  21  26",
         "21  26",
         "28",
     ),
-    pull=0.97,
-    code_rate=0.85,
-    outlives="JPEG down to quality 70, but not resizing",
+    pull=1,
+    code_rate=0.77,
+    trial=Channel(quality=73),
+    outlives="JPEG down to quality 75, but not resizing",
 )

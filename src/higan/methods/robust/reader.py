@@ -1,19 +1,21 @@
-"""Finding the grid, undoing a resize's blur, and opening the payload."""
+"""Finding the grid, undoing what resizers and encoders did, and opening the payload."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from higan.arrays import Bytes, Floats
-from higan.errors import DamagedError, NothingFoundError
+from higan.errors import DamagedError, HiganError, NothingFoundError
 from higan.keys import Credential
 from higan.methods.robust import body, header
 from higan.methods.robust.grid import Grid, grids_to_read
 from higan.methods.robust.lattice import Sites
 
 # In blocks squared. A bilinear resize to 1080 pixels is about 0.0005, and sharpening is negative.
-_BLURS = np.linspace(-0.0012, 0.0024, 25, dtype=np.float32)
-_BLURS_TO_TRY = 3
+_BLURS = [0.00015 * notch for notch in range(-6, 15)]
+_FADES = [0, 0.014, 0.028]
+_TRIES = 4
 
 
 def read(pixels: Bytes, credential: Credential) -> bytes:
@@ -27,6 +29,13 @@ def read(pixels: Bytes, credential: Credential) -> bytes:
     raise NothingFoundError("this picture bears no mark of the robust method")
 
 
+def holds(pixels: Bytes, credential: Credential, payload: bytes) -> bool:
+    try:
+        return read(pixels, credential) == payload
+    except HiganError:
+        return False
+
+
 def marks(pixels: Bytes, skip: Grid | None = None) -> Iterator[tuple[Grid, Floats, Floats]]:
     """Each grid on which the picture bears the mark, its coefficients, and beliefs about its header."""
     for grid in grids_to_read((pixels.shape[1], pixels.shape[0])):
@@ -37,9 +46,23 @@ def marks(pixels: Bytes, skip: Grid | None = None) -> Iterator[tuple[Grid, Float
 
 
 def _restorations(pixels: Bytes, grid: Grid, coefficients: Floats, sites: Sites) -> Iterator[Floats]:
-    """The coefficients as they are, then sharpened by the amounts that best fit the lattices."""
+    """The coefficients as they are, then mended by the amounts that best fit the lattices."""
     yield coefficients
-    if grid.profile.lapped and sites.index.size:
-        detail = grid.read_detail(pixels)
-        ranked = sorted(_BLURS, key=lambda blur: -sites.coherence(coefficients + blur * detail))
-        yield from (coefficients + blur * detail for blur in ranked[:_BLURS_TO_TRY])
+    if not grid.profile.lapped or not sites.index.size:
+        return
+    detail, faded = grid.read_detail(pixels), _faded_grain(grid, coefficients)
+
+    def mended(amounts: tuple[float, float]) -> Floats:
+        return coefficients + amounts[0] * detail + amounts[1] * faded
+
+    ranked = sorted(product(_BLURS, _FADES), key=lambda amounts: -sites.coherence(mended(amounts)))
+    yield from map(mended, ranked[:_TRIES])
+
+
+def _faded_grain(grid: Grid, coefficients: Floats) -> Floats:
+    """The shape of what an encoder takes from a sky. WebP shrinks fine grain most where it stands alone."""
+    down, across, step, _ = np.array(grid.profile.planes, np.float32).T[..., None, None]
+    turns = coefficients / step
+    energy = np.pad(16 * np.mean(turns[4:] ** 2, axis=0), (1, 0), "edge")  # 1 for unharmed grain alone
+    nearby = (energy[1:, 1:] + energy[1:, :-1] + energy[:-1, 1:] + energy[:-1, :-1]) / 4
+    return np.hypot(down + 0.5, across + 0.5) * step * np.tanh(4 * turns) / np.maximum(nearby, 0.4)

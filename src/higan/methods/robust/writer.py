@@ -1,22 +1,25 @@
 """Moving a cover's coefficients to their bits, within the range of 8-bit pixels."""
 
 import numpy as np
-from PIL import Image
 
 from higan.arrays import Bytes, Floats
-from higan.keys import Keys
+from higan.errors import CapacityError
+from higan.keys import Credential, Keys
 from higan.methods.robust import body, header, reader
 from higan.methods.robust.basis import BLOCK
 from higan.methods.robust.grid import Grid
+from higan.methods.robust.headroom import make_room
 from higan.methods.robust.lattice import Sites
+from higan.pictures import Picture
 
-# In deviations of the grain, for red, green and blue: the more a channel adds to luma, the more it needs.
-_HEADROOM = np.array([1.2, 1.5, 0.8], np.float32)
+_CAUTIONS = (0, 0.5, 1, 2, 4)
 _ROUNDS = 4
 _CLOSE_ENOUGH = 0.45  # in coefficient units; rounding to 8 bits alone leaves 0.29
 
 
-def write(pixels: Bytes, grid: Grid, keys: Keys, payload: bytes) -> Bytes:
+def write(pixels: Bytes, grid: Grid, credential: Credential, payload: bytes) -> Bytes:
+    """The least changed stego that passes the profile's trial."""
+    keys = credential.fresh_keys()
     pixels = _without_other_marks(pixels, grid, keys)
     sealed = body.seal(keys, payload)
     head = header.Header(keys, len(sealed), body.choose_tiles(grid, grid.read(pixels), len(sealed)))
@@ -25,21 +28,28 @@ def write(pixels: Bytes, grid: Grid, keys: Keys, payload: bytes) -> Bytes:
         (header.sites(grid), header.encode(grid, head)),
         (sites, body.encode(sealed, keys, sites.bit_count)),
     ]
-    return _modulate(pixels, grid, parts)
+    for caution in _CAUTIONS:
+        stego = _modulate(pixels, grid, parts, caution)
+        if reader.holds(grid.profile.trial.apply(Picture(stego)).pixels, credential, payload):
+            return stego
+    raise CapacityError("this cover's contrast is too harsh to keep the secret through JPEG; use another")
 
 
 def _without_other_marks(pixels: Bytes, grid: Grid, keys: Keys) -> Bytes:
     """Scramble any earlier header on another grid, or a reader might return the earlier secret."""
     for other, _, _ in reader.marks(pixels, skip=grid):
         sites = header.sites(other)
-        pixels = _modulate(pixels, other, [(sites, keys.stream("robust/erase", sites.bit_count) & 1)])
+        pixels = _modulate(
+            pixels, other, [(sites, keys.stream("robust/erase", sites.bit_count) & 1)], caution=0
+        )
     return pixels
 
 
-def _modulate(pixels: Bytes, grid: Grid, parts: list[tuple[Sites, Bytes]]) -> Bytes:
+def _modulate(pixels: Bytes, grid: Grid, parts: list[tuple[Sites, Bytes]], caution: float) -> Bytes:
     index = np.concatenate([sites.index for sites, _ in parts])
     steps = np.concatenate([sites.step for sites, _ in parts])
-    base = _with_headroom(pixels, grid, np.bincount(index % grid.blocks, steps**2 / 12, grid.blocks))
+    energy = np.bincount(index % grid.blocks, steps**2 / 12, grid.blocks).reshape(grid.rows, grid.columns)
+    base = make_room(pixels, grid, grid.profile.pull * np.sqrt(energy, dtype=np.float32) / BLOCK, caution)
     coefficients = grid.read(base)
     missing = grid.profile.pull * np.concatenate([sites.moves(coefficients, bits) for sites, bits in parts])
     targets = coefficients.ravel()[index] + missing
@@ -52,16 +62,3 @@ def _modulate(pixels: Bytes, grid: Grid, parts: list[tuple[Sites, Bytes]]) -> By
         if np.sqrt(np.mean(missing**2)) < _CLOSE_ENOUGH:
             break
     return stego
-
-
-def _with_headroom(pixels: Bytes, grid: Grid, block_energy: np.ndarray) -> Bytes:
-    """Pull the extremes inwards, so that neither the grain nor a later JPEG's ripples are clipped."""
-    grain = grid.profile.pull * np.sqrt(block_energy).reshape(grid.rows, grid.columns) / BLOCK
-    sixteenths = Image.fromarray(np.rint(16 * grain).astype(np.uint8))
-    grain_map = np.asarray(sixteenths.resize(grid.extent, Image.Resampling.BILINEAR))
-    margins = np.rint(np.arange(256)[:, None] / 16 * _HEADROOM).astype(np.uint8)
-    base = pixels.copy()
-    for strip in grid.strips:
-        area, margin = base[strip, : grid.extent[0]], margins.take(grain_map[strip], axis=0)
-        np.clip(area, margin, 255 - margin, out=area)
-    return base
