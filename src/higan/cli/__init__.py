@@ -1,0 +1,48 @@
+"""The `higan` command. Commands import what they need when they run, so that `--help` is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from higan.cli import hiding, inspecting, research, serving
+from higan.cli.terminal import tell
+from higan.errors import HiganError
+
+app = typer.Typer(
+    help="Hide a picture or a file inside a picture, under a passphrase.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, and so passphrases
+)
+for command in (
+    *(hiding.hide, hiding.reveal, hiding.capacity, hiding.demo),
+    *(inspecting.detect, inspecting.compare, serving.serve, research.train),
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"higan {version('higan')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="higan")
+    except HiganError as error:
+        tell(f"higan: {error}")
+        sys.exit(error.exit_code)

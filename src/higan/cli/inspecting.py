@@ -1,0 +1,58 @@
+"""Commands that look at pictures: detect and compare."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import higan
+from higan.cli.terminal import STANDARD, AsJson, print_json, source, tell
+from higan.errors import InputError, ModelError
+from higan.files import shown
+
+
+def detect(
+    paths: Annotated[list[Path], Argument(help="Pictures, or folders to search in depth.")],
+    model: Annotated[str | None, Option(help="A detector that `higan train` wrote.", metavar="PATH")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score pictures for signs of hiding. "Not flagged" proves nothing."""
+    from higan.pictures import find_pictures
+
+    pictures = paths if paths == [STANDARD] else find_pictures(paths)
+    if not pictures:
+        raise InputError("there are no pictures to look at")
+    rows: list[dict[str, Any]] = []
+    for path in pictures:
+        try:
+            detection = higan.detect(source(path), model=model)
+        except ModelError:
+            raise
+        except InputError as error:
+            tell(f"skipped {shown(path)}: {error}")
+            rows.append({"path": str(path), "error": str(error)})
+            continue
+        rows.append({"path": str(path), "score": detection.score, "flagged": detection.flagged})
+        if not as_json:
+            print(f"{detection.score:.3f}  {detection.verdict:11}  {shown(path)}", flush=True)
+    if as_json:
+        print_json(rows)
+    if all("error" in row for row in rows):
+        raise Exit(InputError.exit_code)
+
+
+def compare(first: Path, second: Path, as_json: AsJson = False) -> None:
+    """PSNR, SSIM and pixel error between two pictures of one size."""
+    from higan.metrics import likeness
+    from higan.pictures import read_picture, to_srgb
+
+    pictures = [read_picture(source(path)) for path in (first, second)]
+    if pictures[0].profile != pictures[1].profile:
+        pictures = [to_srgb(picture) for picture in pictures]
+    alike = likeness(*(picture.flattened().pixels for picture in pictures))
+    if as_json:
+        print_json(asdict(alike))
+    else:
+        print(f"PSNR   {alike.psnr:.2f} dB (luma {alike.luma_psnr:.2f} dB)\nSSIM   {alike.ssim:.4f}")
+        print(f"Error  {alike.rmse:.3f} root mean square, {alike.mae:.3f} mean absolute, in 8-bit levels")

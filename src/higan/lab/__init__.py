@@ -1,0 +1,1 @@
+"""Training, export and evaluation. Only this package imports PyTorch (the `lab` extra)."""

@@ -1,0 +1,52 @@
+"""Every network that `higan train --network` knows. A new one is a file here and a line in `NETWORKS`."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from higan.errors import UsageError
+from higan.lab.networks.baluja import Baluja
+from higan.lab.networks.base import Detector, Hider
+from higan.lab.networks.colournet import ColourNet
+from higan.lab.networks.duan import Duan
+from higan.lab.networks.higan import Higan
+from higan.lab.networks.keyed import Keyed
+from higan.lab.networks.srnet import SRNet
+from higan.lab.networks.xunet import XuNet
+
+__all__ = ["Baluja", "ColourNet", "Detector", "Duan", "Hider", "Higan", "Keyed", "SRNet", "XuNet", "build"]
+
+NETWORKS: dict[str, type[Hider | Detector]] = {
+    "keyed": Keyed,
+    "higan": Higan,
+    "baluja": Baluja,
+    "duan": Duan,
+    "xunet": XuNet,
+    "srnet": SRNet,
+    "colournet": ColourNet,
+}
+
+
+def network_class(name: str) -> type[Hider | Detector]:
+    """The class for a name in `NETWORKS`, or for `module:Class`."""
+    if name in NETWORKS:
+        return NETWORKS[name]
+    module, colon, attribute = name.partition(":")
+    if not (module and colon):
+        raise UsageError(f"unknown network {name!r}: choose from {', '.join(NETWORKS)}, or give module:Class")
+    sys.path.append(str(Path.cwd()))  # an installed command, unlike `python -m`, does not look there
+    try:
+        found = getattr(importlib.import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise UsageError(f"cannot load {name}: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, Hider | Detector)):
+        raise UsageError(f"{name} must subclass higan.lab.networks.Hider or Detector")
+    return found
+
+
+def build(name: str, options: dict[str, Any]) -> Hider | Detector:
+    try:
+        return network_class(name)(**options)
+    except TypeError as error:
+        raise UsageError(f"cannot build {name}: {error}") from error

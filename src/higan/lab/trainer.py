@@ -1,0 +1,158 @@
+"""The one training loop, for hiders and detectors, on Accelerate."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from higan.arrays import Bytes
+from higan.errors import HiganError, UsageError
+from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, save_checkpoint
+from higan.lab.games import DetectionGame, Figures, HidingGame
+from higan.lab.logbook import Logbook, mean_figures
+from higan.lab.networks import Detector, Hider
+from higan.lab.networks.base import from_pixels
+from higan.lab.photos import Batches
+from higan.lab.recipe import Recipe
+from higan.work import report
+
+RAMP_STEPS = 50
+# A resumed run may be lengthened or moved to another machine; any other change makes it a different run.
+MAY_CHANGE = {"epochs", "steps", "minutes", "save_every", "validation_pairs", "workers"}
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    wall_seconds: float = 0
+    cpu_seconds: float = 0
+    history: list[Figures] = field(default_factory=list)  # a row for each validation
+    earlier: list[dict[str, Any]] = field(default_factory=list)  # the stages behind the starting weights
+
+
+def start_engine() -> Accelerator:
+    """CUDA with mixed precision where present; several processes if a launcher started them."""
+    cuda = torch.cuda.is_available()
+    precision = "no" if not cuda else "bf16" if torch.cuda.is_bf16_supported() else "fp16"
+    # With γ = 0 the keyed writer gets no gradient. Buffers stay local, as the discriminator runs twice a step.
+    sharing = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+    return Accelerator(mixed_precision=precision, cpu=not cuda, kwargs_handlers=[sharing])
+
+
+class Trainer:
+    def __init__(
+        self, network: Hider | Detector, recipe: Recipe, batches: Batches, run: Path, engine: Accelerator
+    ) -> None:
+        self.network, self.recipe, self.batches, self.run, self.engine = network, recipe, batches, run, engine
+        self.game = (
+            HidingGame(network, recipe, engine)
+            if isinstance(network, Hider)
+            else DetectionGame(network, recipe, engine)
+        )
+        self.progress = Progress()
+        self.steps_an_epoch = batches.pairs_an_epoch / (recipe.batch * engine.num_processes)
+        self.last_step = recipe.steps or math.ceil(recipe.epochs * self.steps_an_epoch)
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        before = Recipe(**checkpoint.facts["recipe"]).as_dict()
+        changed = [name for name, value in self.recipe.as_dict().items() if value != before[name]]
+        if changed := sorted(set(changed) - MAY_CHANGE):
+            raise UsageError(f"{self.run} was started with another {', '.join(changed)}; use a new folder")
+        checkpoint.restore(self.game.parts)
+        self.progress = Progress(**checkpoint.facts["progress"])
+
+    def stage(self) -> dict[str, Any]:
+        """What a model's card says of this run."""
+        return {
+            "recipe": self.recipe.as_dict(),
+            "steps": self.progress.steps,
+            "cpu_minutes": round(self.progress.cpu_seconds / 60, 1),
+            "device": self.engine.device.type,
+            "processes": self.engine.num_processes,
+            "history": self.progress.history,
+        }
+
+    def fit(self, tell: Callable[[str], None]) -> None:
+        """Train to the end of the steps or of the time budget."""
+        progress, recent, validation = self.progress, [], self.batches.validation()
+        share = self._share_done()
+        with Logbook(self.run, progress.steps) as logbook:
+            batches = self._batches()
+            while share < 1:
+                wall, cpu = time.perf_counter(), time.process_time()
+                recent.append(self._step(next(batches), share))
+                progress.steps += 1
+                progress.wall_seconds += time.perf_counter() - wall
+                progress.cpu_seconds += time.process_time() - cpu
+                share = self._share_done()
+                report("Training", min(int(share * 1000), 1000), 1000)
+                if share >= 1 or progress.steps % self.recipe.save_every == 0:
+                    if self.engine.is_main_process:
+                        tell(self._record(mean_figures(recent), share, validation, logbook))
+                    recent = []
+
+    def _step(self, batch: Tensor, share: float) -> Figures:
+        number = self.progress.steps
+        # Seeded by the step, so that a resumed run draws what an unbroken one would.
+        torch.manual_seed(hash((self.recipe.seed, number, self.engine.process_index)) % 2**63)
+        self.network.train()
+        if share >= self.recipe.freeze_norm:
+            for layer in self.network.modules():
+                if isinstance(layer, nn.BatchNorm2d):
+                    layer.eval()
+        figures = self.game.step(*self._on_device(batch), number, self._lr_factor(share))
+        if not math.isfinite(figures["loss"]):
+            raise HiganError(f"the loss is not finite at step {number}; the last checkpoint is kept")
+        return figures
+
+    def _lr_factor(self, share: float) -> float:
+        if self.recipe.schedule == "paper":
+            return 0.9 ** (self.progress.steps / self.steps_an_epoch // 3)
+        return min((self.progress.steps + 1) / RAMP_STEPS, 1) * (1 - share)
+
+    def _share_done(self) -> float:
+        share = self.progress.steps / self.last_step
+        if self.recipe.minutes:
+            seconds = self.progress.cpu_seconds if self.recipe.clock == "cpu" else self.progress.wall_seconds
+            # Averaged, because all processes must stop at the same step.
+            spent = self.engine.reduce(torch.tensor(seconds, device=self.engine.device), "mean").item()
+            share = max(share, spent / (60 * self.recipe.minutes))
+        return share
+
+    def _batches(self) -> Iterator[Tensor]:
+        processes = self.engine.num_processes
+        indices = itertools.count(self.progress.steps * processes + self.engine.process_index, processes)
+        dataset: Any = self.batches
+        return iter(DataLoader(dataset, batch_size=None, sampler=indices, num_workers=self.recipe.workers))
+
+    def _on_device(self, batch: Tensor) -> tuple[Tensor, Tensor]:
+        first, second = batch.to(self.engine.device)
+        return from_pixels(first), from_pixels(second)
+
+    @torch.no_grad()
+    def _record(self, trained: Figures, share: float, validation: list[Bytes], logbook: Logbook) -> str:
+        self.network.eval()
+        results = [self.game.validate(*self._on_device(torch.from_numpy(pair))) for pair in validation]
+        validated = mean_figures([figures for figures, _ in results])
+        progress = self.progress
+        row = {f"train/{name}": value for name, value in trained.items()}
+        row |= {f"validation/{name}": value for name, value in validated.items()}
+        row |= {
+            "lr": self.recipe.lr * self._lr_factor(min(share, 1)),
+            "cpu_minutes": progress.cpu_seconds / 60,
+        }
+        progress.history.append({"step": progress.steps} | {name: round(row[name], 6) for name in row})
+        facts = {"recipe": self.recipe.as_dict(), "progress": asdict(progress)}
+        save_checkpoint(self.run / CHECKPOINT_FILE, self.game.parts, facts)
+        logbook.write(progress.steps, row, [sheet for _, sheet in results])
+        return f"step {progress.steps}: " + ", ".join(
+            f"{name} {value:.4g}" for name, value in validated.items()
+        )

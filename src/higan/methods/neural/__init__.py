@@ -1,0 +1,115 @@
+"""`neural`: a full-size picture in a lossless file, by HIGAN's successor (docs/neural.md)."""
+
+import math
+
+import numpy as np
+
+from higan.arrays import Indices
+from higan.errors import CapacityError, DamagedError, HiganError
+from higan.keys import Credential
+from higan.methods.base import Capacity, Options, Read, Secret, Written
+from higan.methods.neural import latent, networks
+from higan.methods.neural.cells import PIXELS, Cells, low_bits
+from higan.methods.neural.header import Header, header_places, open_header, picture_digest
+from higan.methods.neural.packets import PACKET_BYTES, from_packets, to_packets
+from higan.models import load_model
+from higan.pictures import Picture
+
+FEWEST_CELLS = 16  # a cover of 64 × 64
+MOST_BITS_A_BLOCK = 3 * latent.PLANES  # more gains little, so a small secret leaves the other cells alone
+FEWEST_PACKETS = 12  # so that a tiny secret, too, can lose one
+
+
+def hide(cover: Picture, secret: Secret, credential: Credential, options: Options) -> Written:
+    assert isinstance(secret, Picture)
+    model = load_model(options.model or networks.DEFAULT_MODEL, "keyed")
+    cells, usable = _usable_cells(cover)
+    secret, notices = _fitted(secret, cover, len(usable))
+    keys = credential.fresh_keys()
+
+    # Which cells change depends on the two sizes and the key, never on what the secret shows.
+    header_cells = header_places(usable)
+    free = np.setdiff1d(usable, header_cells, assume_unique=True)
+    wanted = latent.spectrum_length(_blocks(secret.size)) * MOST_BITS_A_BLOCK // (8 * PACKET_BYTES)
+    body_cells = np.sort(free[keys.order("neural/cells", len(free))[: max(wanted, FEWEST_PACKETS)]])
+
+    layout, body = latent.pack(networks.analyse(secret.pixels, model), len(body_cells) * PACKET_BYTES, keys)
+    stego = cover.with_pixels(networks.write(cover.pixels, cells, body_cells, to_packets(body, keys), model))
+
+    # The header comes last and replaces low bits alone, so that its digest can cover all the rest.
+    digest = picture_digest(stego, cells, header_cells)
+    header = Header(
+        networks.identity(model), secret.size, len(body_cells), digest, layout.strengths.tobytes()
+    )
+    marked = cells.take(stego.pixels, header_cells) & 0xFC | low_bits(header.sealed(keys)[None])
+    cells.put(stego.pixels, header_cells, marked)
+
+    def holds_secret(picture: Picture) -> bool:
+        contents = cells.read(picture.pixels)
+        try:
+            found = open_header(contents, credential)[0]
+        except HiganError:
+            return False
+        return found == header and np.array_equal(from_packets(contents, header.packets, keys)[0], body)
+
+    return Written(stego, cover, holds_secret, notices)
+
+
+def reveal(stego: Picture, credential: Credential, options: Options) -> Read:
+    cells = Cells(*stego.pixels.shape[:2])
+    contents = cells.read(stego.pixels)
+    header, keys, header_cells = open_header(contents, credential)
+    model = networks.find_model(header.model, options.model)
+
+    width, height = header.size
+    blocks = _blocks(header.size)
+    # No writer gives a packet more than a few dozen blocks, so this bounds what is allocated below.
+    if not (0 < header.packets <= 2 * cells.count and 0 < math.prod(blocks) <= 64 * header.packets):
+        raise DamagedError("the picture is too small for the secret that it names; was it cropped?")
+    body, missing = from_packets(contents, header.packets, keys)
+    if missing.mean() > 0.5:
+        raise DamagedError(f"the picture was changed past repair: {missing.mean():.0%} of the secret is lost")
+
+    layout = latent.Layout(blocks, np.frombuffer(header.strengths, np.uint8), len(body))
+    lost = missing.repeat(PACKET_BYTES) if missing.any() else None
+    pixels = networks.synthesise(*latent.unpack(body, lost, layout, keys), model)
+    altered = picture_digest(stego, cells, header_cells) != header.digest
+    return Read(Picture(np.ascontiguousarray(pixels[:height, :width])), altered)
+
+
+def capacity(cover: Picture) -> Capacity:
+    width, height = _largest_secret(cover.size, cover, len(_usable_cells(cover)[1]))
+    return Capacity(f"a picture of up to {width}×{height}")
+
+
+def _usable_cells(cover: Picture) -> tuple[Cells, Indices]:
+    cells = Cells(*cover.pixels.shape[:2])
+    usable = cells.usable(cover.opaque)
+    if len(usable) < FEWEST_CELLS:
+        lacking = "is too small" if cells.count < FEWEST_CELLS else "has too little opaque area"
+        raise CapacityError(f"the cover {lacking}: `neural` needs at least 64×64 opaque pixels")
+    return cells, usable
+
+
+def _fitted(secret: Picture, cover: Picture, usable_cells: int) -> tuple[Picture, tuple[str, ...]]:
+    notices = []
+    if secret.alpha is not None:
+        notices.append("`neural` cannot keep the secret's transparency, so it was put over white")
+    size = _largest_secret(secret.size, cover, usable_cells)
+    if size != secret.size:
+        notices.append("the secret was scaled from {}×{} to {}×{} to fit".format(*secret.size, *size))
+    return secret.flattened().resized(size), tuple(notices)
+
+
+def _largest_secret(size: tuple[int, int], cover: Picture, usable_cells: int) -> tuple[int, int]:
+    """`size`, scaled down if it does not fit within the cover either way up, or within its opaque area."""
+    scale = min(1, max(cover.size) / max(size), min(cover.size) / min(size))
+    if cover.alpha is not None:
+        # A little over the opaque area costs less quality than scaling would.
+        scale = min(scale, math.sqrt(1.15 * usable_cells * PIXELS / math.prod(size)))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _blocks(size: tuple[int, int]) -> tuple[int, int]:
+    """Rows and columns."""
+    return -(-size[1] // latent.BLOCK), -(-size[0] // latent.BLOCK)

@@ -1,0 +1,80 @@
+"""The header: one cell, copied to places far apart, with a public mark, the salt and sealed fields."""
+
+import hashlib
+import struct
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from higan.arrays import Bytes, Indices
+from higan.errors import NothingFoundError, WrongPassphraseError
+from higan.keys import SALT_BYTES, Credential, Keys
+from higan.methods.base import FORMAT_VERSION, check_version
+from higan.methods.neural.cells import Cells
+from higan.pictures import Picture
+
+MARK = bytes.fromhex("9d4e61c7")
+FIELDS = struct.Struct(">B8sIII15s120s")
+STRENGTH_BITS = 5
+MOST_SALTS = 3  # each costs a key derivation
+
+
+@dataclass(frozen=True)
+class Header:
+    model: bytes  # the first 8 bytes of the SHA-256 of the decoder's file
+    size: tuple[int, int]  # the secret's width and height
+    packets: int
+    digest: bytes
+    strengths: bytes  # one for each plane
+
+    def sealed(self, keys: Keys) -> Bytes:
+        bits = np.unpackbits(np.frombuffer(self.strengths, np.uint8)[:, None], axis=1)[:, -STRENGTH_BITS:]
+        strengths = np.packbits(bits).tobytes()
+        fields = FIELDS.pack(FORMAT_VERSION, self.model, *self.size, self.packets, self.digest, strengths)
+        return np.frombuffer(MARK + keys.salt + keys.seal("neural/header", fields), np.uint8)
+
+
+def header_places(usable: Indices) -> Indices:
+    """The first and last cell lie in opposite corners, so that no one rectangle covers both."""
+    copies = 2 if len(usable) < 128 else min(3 + len(usable) // 500, 32)
+    # A golden-ratio walk keeps the copies between them out of any one row or column.
+    shares = np.append(np.arange(copies - 1) * 0.618034 % 1, 1)
+    return usable[np.unique((shares * (len(usable) - 1)).astype(int))]
+
+
+def open_header(contents: Bytes, credential: Credential) -> tuple[Header, Keys, Indices]:
+    """From the contents of all cells: the header, its keys, and the cells that hold it unharmed."""
+    marked = np.flatnonzero((contents[:, : len(MARK)] == np.frombuffer(MARK, np.uint8)).all(axis=1))
+    copies = Counter(contents[number].tobytes() for number in marked)
+    salts: set[bytes] = set()
+    for copy, _ in copies.most_common():
+        salt, sealed = copy[len(MARK) :][:SALT_BYTES], copy[len(MARK) + SALT_BYTES :]
+        if len(salts := salts | {salt}) > MOST_SALTS:
+            break
+        keys = credential.keys(salt)
+        if (fields := keys.unseal("neural/header", sealed)) is not None:
+            unharmed = (contents[marked] == np.frombuffer(copy, np.uint8)).all(axis=1)
+            return _parse(fields), keys, marked[unharmed]
+    # A single mark can be chance: one 100-megapixel photo in 10,000 has one.
+    if len(marked) > 1:
+        raise WrongPassphraseError("the passphrase is wrong")
+    raise NothingFoundError("no `neural` header")
+
+
+def picture_digest(stego: Picture, cells: Cells, header_cells: Indices) -> bytes:
+    """Of all that a viewer shows, except the bits that hold the header itself."""
+    pixels = stego.pixels.copy()
+    cells.put(pixels, header_cells, cells.take(pixels, header_cells) & 0xFC)
+    if stego.alpha is not None:
+        pixels *= (stego.alpha == 255)[..., None]
+    return hashlib.sha256(pixels.data).digest()[:15]
+
+
+def _parse(fields: bytes) -> Header:
+    check_version(fields[0])
+    _, model, width, height, packets, digest, packed = FIELDS.unpack(fields)
+    bits = np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, STRENGTH_BITS)
+    return Header(
+        model, (width, height), packets, digest, (np.packbits(bits, axis=1) >> 8 - STRENGTH_BITS).tobytes()
+    )
