@@ -15,10 +15,12 @@ from higan.methods.base import File, Secret
 from higan.pictures import Picture
 
 FILE_OVERHEAD = 2  # what packing adds at most to a file and its name
-MAX_FILE_BYTES = 1 << 28
-MAX_NAME_BYTES = 1024
-MAX_PIXELS = 1 << 26
-MAX_SIDE = 16383  # WebP's limit
+
+# Limits of the format, which bound what a reader allocates.
+FILE_LIMIT = 1 << 28
+NAME_LIMIT = 1024
+PIXEL_LIMIT = 1 << 26
+SIDE_LIMIT = 16383  # WebP's limit
 
 
 class Kind(IntEnum):
@@ -40,10 +42,10 @@ class Packed:
 def pack_file(file: File) -> bytes:
     """The file and its name, compressed if that is shorter."""
     name = (file.name or "").encode(errors="surrogatepass")
-    if b"\0" in name or len(name) > MAX_NAME_BYTES:
-        raise InputError(f"a file name is at most {MAX_NAME_BYTES} bytes and holds no null character")
-    if len(file.data) > MAX_FILE_BYTES:
-        raise CapacityError(f"the file is {len(file.data):,} bytes, over the limit of {MAX_FILE_BYTES:,}")
+    if b"\0" in name or len(name) > NAME_LIMIT:
+        raise InputError(f"a file name is at most {NAME_LIMIT} bytes and holds no null character")
+    if len(file.data) > FILE_LIMIT:
+        raise CapacityError(f"the file is {len(file.data):,} bytes, over the limit of {FILE_LIMIT:,}")
     record = name + b"\0" + file.data
     if _may_compress(record):
         deflated = zlib.compress(record, level=9 if len(record) < 1 << 20 else 6, wbits=-15)
@@ -53,9 +55,9 @@ def pack_file(file: File) -> bytes:
 
 
 def pack_picture(picture: Picture, budget: int) -> Packed:
-    """The best of an sRGB picture in at most `budget` bytes. Raises `CapacityError` if nothing useful fits."""
+    """The best of an sRGB picture within `budget` bytes. Raises `CapacityError` if nothing useful fits."""
     width, height = picture.size
-    scale = min(1, MAX_SIDE / max(width, height), math.sqrt(MAX_PIXELS / (width * height)))
+    scale = min(1, SIDE_LIMIT / max(width, height), math.sqrt(PIXEL_LIMIT / (width * height)))
     picture = picture.resized((max(1, int(width * scale)), max(1, int(height * scale))))
     data = _pack_lossless(picture, budget) or _pack_lossy(picture, budget)
     if data is None:
@@ -92,10 +94,10 @@ def _unpack_file(data: bytes) -> File:
     record = data[1:]
     if data[0] == Kind.DEFLATED_FILE:
         inflater = zlib.decompressobj(wbits=-15)
-        record = inflater.decompress(record, MAX_NAME_BYTES + 1 + MAX_FILE_BYTES)
+        record = inflater.decompress(record, NAME_LIMIT + 1 + FILE_LIMIT)
         if not inflater.eof:
             raise ValueError("cut short, or over the limit")
-    name_end = record.index(b"\0", 0, MAX_NAME_BYTES + 1)
+    name_end = record.index(b"\0", 0, NAME_LIMIT + 1)
     return File(record[name_end + 1 :], record[:name_end].decode(errors="surrogatepass") or None)
 
 
@@ -164,5 +166,5 @@ def _unpack_lossy(data: bytes) -> Picture:
 
 
 def _check_size(size: tuple[int, int]) -> None:
-    if max(size) > MAX_SIDE or size[0] * size[1] > MAX_PIXELS:
+    if max(size) > SIDE_LIMIT or size[0] * size[1] > PIXEL_LIMIT:
         raise ValueError("over the limit")

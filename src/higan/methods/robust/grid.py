@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from higan.arrays import Bytes, Floats
+from higan.arrays import Bytes, Floats, Indices
 from higan.methods.robust import basis
 from higan.methods.robust.basis import BLOCK
 from higan.methods.robust.profiles import DENSE, SCALABLE, STURDY, Profile
@@ -16,6 +17,7 @@ _LONGEST_FIXED_SIDE = 1080  # chat apps leave such a picture at its size; a long
 _LONG_BLOCKS, _FEWEST_SHORT_BLOCKS = 80, 6  # of `SCALABLE`
 _SHORTEST_SCALED_SIDE = 400  # five frequencies in each of 80 blocks
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_BAYER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]], np.float32) + 0.5) / 16
 _STRIP_PIXELS = 1 << 18
 
 
@@ -39,7 +41,7 @@ class Grid:
         return self._project(pixels, *self._bases)
 
     def read_detail(self, pixels: Bytes) -> Floats:
-        """The coefficients of minus the Laplacian, with a block as the unit of length: what blur takes away."""
+        """What blur takes away: the coefficients of minus the Laplacian, with lengths in blocks."""
         down, across = self._bases
         return -self._project(pixels, _curvature(down), across) - self._project(
             pixels, down, _curvature(across)
@@ -54,7 +56,7 @@ class Grid:
 
         def add_strip(strip: slice) -> None:
             live, cosines = _within(down, strip)
-            luma = np.rint(cosines.T @ widened[live]).astype(np.int16)
+            luma = _rounded(cosines.T @ widened[live])
             area = strip, slice(self.extent[0])
             out[area] = np.clip(pixels[area] + np.repeat(luma, 3).reshape(*luma.shape, 3), 0, 255)
 
@@ -64,7 +66,7 @@ class Grid:
     def strips(self) -> list[slice]:
         """Runs of pixel rows, short enough to bound memory."""
         width, height = self.extent
-        run = max(BLOCK, _STRIP_PIXELS // width)
+        run = BLOCK * max(1, _STRIP_PIXELS // width // BLOCK)
         return [slice(top, min(top + run, height)) for top in range(0, height, run)]
 
     def _project(self, pixels: Bytes, down: Floats, across: Floats) -> Floats:
@@ -120,11 +122,19 @@ def _scalable(size: tuple[int, int], slack: int) -> list[Grid]:
     return [Grid(SCALABLE, size, columns, rows)]
 
 
+def _rounded(luma: Floats) -> NDArray[np.int16]:
+    """With an ordered dither, without which an even block could move only by whole levels."""
+    height, width = luma.shape
+    return np.floor(luma + np.tile(_BAYER, (height // 4 + 1, width // 4 + 1))[:height, :width]).astype(
+        np.int16
+    )
+
+
 def _matrix(cosines: Floats) -> Floats:
     return cosines.reshape(-1, cosines.shape[2])
 
 
-def _within(cosines: Floats, strip: slice) -> tuple[np.ndarray, Floats]:
+def _within(cosines: Floats, strip: slice) -> tuple[Indices, Floats]:
     """The few cosines that reach into a strip: which they are, and their values there."""
     values = _matrix(cosines)[:, strip]
     live = np.flatnonzero(values.any(axis=1))

@@ -37,7 +37,7 @@ def site_count(grid: Grid) -> int:
 
 def sites(grid: Grid) -> Sites:
     """The header's sites, pilots first."""
-    purpose = f"robust/{grid.profile.name}/header"
+    purpose = f"robust/{grid.profile.name}/{grid.columns}x{grid.rows}"
     return Sites.at(grid, PUBLIC.order(f"{purpose}/order", site_count(grid)), PUBLIC, f"{purpose}/dither")
 
 

@@ -40,7 +40,7 @@ def _ripples(pixels: Bytes, grid: Grid) -> Floats:
     width, height = grid.extent
     image = Image.fromarray(pixels[:height, :width])
     before = np.asarray(image.resize((side * grid.columns, side * grid.rows), Image.Resampling.BOX))
-    after = Channel(quality=grid.profile.trial.quality).apply(Picture(before)).pixels
+    after = Channel(quality=grid.profile.trial[-1].quality).apply(Picture(before)).pixels
     squares = (after.astype(np.float32) - before) ** 2
     by_row = squares.reshape(grid.rows, side, -1).mean(axis=1)
     return np.sqrt(by_row.reshape(grid.rows, grid.columns, side, 3).mean(axis=2))

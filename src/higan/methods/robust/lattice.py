@@ -24,7 +24,7 @@ class Sites:
     @classmethod
     def at(cls, grid: Grid, index: Indices, keys: Keys, purpose: str, double: Mask | None = None) -> "Sites":
         steps = np.array([plane.step for plane in grid.profile.planes], np.float32)
-        dither = keys.stream(purpose, index.size) / np.float32(256)
+        dither = (keys.stream(purpose, index.size) / 256).astype(np.float32)
         double = np.zeros(index.size, np.bool_) if double is None else double
         return cls(index, steps[index // grid.blocks], dither, double)
 
@@ -34,7 +34,7 @@ class Sites:
 
     def phases(self, coefficients: Floats) -> Floats:
         """In radians."""
-        return 2 * np.pi * (coefficients.ravel()[self.index] / self.step - self.dither)
+        return np.float32(2 * np.pi) * (coefficients.ravel()[self.index] / self.step - self.dither)
 
     def moves(self, coefficients: Floats, bits: Bytes) -> Floats:
         """The least change to each site that gives it its bits."""

@@ -1,4 +1,4 @@
-"""Which coefficients carry, and how firmly. `planes` is part of the format; the rest is the writer's choice."""
+"""Which coefficients carry, and how firmly."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,9 +20,10 @@ class Profile:
     name: str
     lapped: bool  # the blocks stretch with the picture; otherwise they are JPEG's own
     planes: tuple[Plane, ...]  # the first is the blocks' brightness, and carries the header
+    # The fields above are part of the format. Those below are the writer's choice.
     pull: float  # the part of the way to the lattice point that a coefficient moves (Costa's alpha)
     code_rate: float
-    trial: Channel  # a little harsher than what is promised; the writer tries its work on it
+    trial: tuple[Channel, ...]  # the writer tries its work on this chain, which is harsher than the promise
     outlives: str
 
 
@@ -39,7 +40,7 @@ SCALABLE = Profile(
     "scalable",
     lapped=True,
     planes=_planes(
-        "14 21 21 22 25",
+        "20 21 21 22 25",
         "21 21 21 23 26",
         "21 21 23 25",
         "22 23 25",
@@ -47,7 +48,7 @@ SCALABLE = Profile(
     ),
     pull=0.87,
     code_rate=0.66,
-    trial=Channel(quality=65, long_side=1080),
+    trial=(Channel(quality=65, long_side=1080),),
     outlives="recompression and resizing",
 )
 
@@ -56,13 +57,13 @@ STURDY = Profile(
     "sturdy",
     lapped=False,
     planes=_planes(
-        "38 28 26",
+        "42 28 26",
         "30 30 35",
         "35 33",
     ),
     pull=1,
     code_rate=0.78,
-    trial=Channel(quality=47),
+    trial=(Channel(quality=95), Channel(quality=47)),
     outlives="JPEG down to quality 50, but not resizing",
 )
 
@@ -71,7 +72,7 @@ DENSE = Profile(
     "dense",
     lapped=False,
     planes=_planes(
-        "19  29* 26* 19 28",
+        "24  29* 26* 19 28",
         "29* 29* 33* 23",
         "33* 33* 19  28",
         "18  21  26",
@@ -79,7 +80,7 @@ DENSE = Profile(
         "28",
     ),
     pull=1,
-    code_rate=0.77,
-    trial=Channel(quality=73),
+    code_rate=0.76,
+    trial=(Channel(quality=95), Channel(quality=73)),
     outlives="JPEG down to quality 75, but not resizing",
 )

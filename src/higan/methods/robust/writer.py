@@ -29,8 +29,11 @@ def write(pixels: Bytes, grid: Grid, credential: Credential, payload: bytes) -> 
         (sites, body.encode(sealed, keys, sites.bit_count)),
     ]
     for caution in _CAUTIONS:
-        stego = _modulate(pixels, grid, parts, caution)
-        if reader.holds(grid.profile.trial.apply(Picture(stego)).pixels, credential, payload):
+        stego = modulate(pixels, grid, parts, caution)
+        received = Picture(stego)
+        for channel in grid.profile.trial:
+            received = channel.apply(received)
+        if reader.holds(received.pixels, credential, payload):
             return stego
     raise CapacityError("this cover's contrast is too harsh to keep the secret through JPEG; use another")
 
@@ -39,17 +42,18 @@ def _without_other_marks(pixels: Bytes, grid: Grid, keys: Keys) -> Bytes:
     """Scramble any earlier header on another grid, or a reader might return the earlier secret."""
     for other, _, _ in reader.marks(pixels, skip=grid):
         sites = header.sites(other)
-        pixels = _modulate(
-            pixels, other, [(sites, keys.stream("robust/erase", sites.bit_count) & 1)], caution=0
+        pixels = modulate(
+            pixels, other, [(sites, keys.stream("robust/erase", sites.bit_count) & np.uint8(1))], caution=0
         )
     return pixels
 
 
-def _modulate(pixels: Bytes, grid: Grid, parts: list[tuple[Sites, Bytes]], caution: float) -> Bytes:
+def modulate(pixels: Bytes, grid: Grid, parts: list[tuple[Sites, Bytes]], caution: float) -> Bytes:
     index = np.concatenate([sites.index for sites, _ in parts])
     steps = np.concatenate([sites.step for sites, _ in parts])
     energy = np.bincount(index % grid.blocks, steps**2 / 12, grid.blocks).reshape(grid.rows, grid.columns)
-    base = make_room(pixels, grid, grid.profile.pull * np.sqrt(energy, dtype=np.float32) / BLOCK, caution)
+    grain = grid.profile.pull * np.sqrt(energy) / BLOCK
+    base = make_room(pixels, grid, grain.astype(np.float32), caution)
     coefficients = grid.read(base)
     missing = grid.profile.pull * np.concatenate([sites.moves(coefficients, bits) for sites, bits in parts])
     targets = coefficients.ravel()[index] + missing
