@@ -4,6 +4,7 @@ Usage: python benchmarks/robust.py PHOTOS [--trials 102] [--long-side 1600]
 """
 
 import argparse
+import io
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -59,9 +60,9 @@ def main() -> None:
     parser.add_argument("--long-side", type=int, default=1600)
     arguments = parser.parse_args()
 
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     credential = Credential(key=random.bytes(32))
-    paths = find_pictures(arguments.photos)
+    paths = find_pictures([arguments.photos])
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in TREATMENTS}
     sizes, psnrs = [], []
     for path, trials in zip(paths, np.array_split(range(arguments.trials), len(paths)), strict=True):
@@ -74,7 +75,7 @@ def main() -> None:
             psnrs.append(
                 10 * np.log10(255**2 / np.mean((stego.pixels - cover.pixels.astype(np.float32)) ** 2))
             )
-            saved = read_picture(encode_picture(stego, "JPEG"))
+            saved = read_picture(Image.open(io.BytesIO(encode_picture(stego, "JPEG"))))
             for name, chain in TREATMENTS.items():
                 received = saved
                 for channel in chain:

@@ -85,6 +85,11 @@ def test_the_blur_of_a_resize_is_undone():
     assert reveal(hide(cover, largest_file(cover)).stego, *chain) == largest_file(cover)
 
 
+def test_grain_that_webp_fades_is_restored():
+    cover = flat((1600, 1067), "skyblue")
+    assert reveal(hide(cover, largest_file(cover)).stego, Channel("WEBP", 75)) == largest_file(cover)
+
+
 def test_a_camera_photo_keeps_its_size():
     stego = hide(photo((2448, 3264)), NOTE).stego
     assert stego.size == (2448, 3264)

@@ -14,8 +14,8 @@ from higan.methods.robust.lattice import Sites
 
 # In blocks squared. A bilinear resize to 1080 pixels is about 0.0005, and sharpening is negative.
 _BLURS = [0.00015 * notch for notch in range(-6, 15)]
-_FADES = [0, 0.014, 0.028]
-_TRIES = 4
+_FADES = [0, 0.013, 0.026, 0.039]
+_TRIES = 3
 
 
 def read(pixels: Bytes, credential: Credential) -> bytes:
@@ -56,13 +56,16 @@ def _restorations(pixels: Bytes, grid: Grid, coefficients: Floats, sites: Sites)
         return coefficients + amounts[0] * detail + amounts[1] * faded
 
     ranked = sorted(product(_BLURS, _FADES), key=lambda amounts: -sites.coherence(mended(amounts)))
-    yield from map(mended, ranked[:_TRIES])
+    # Sharpening also lifts faded grain, so it may rank first in a picture that was never blurred.
+    unblurred = next(amounts for amounts in ranked if amounts[0] == 0)
+    yield from map(mended, dict.fromkeys([ranked[0], unblurred, *ranked[1:_TRIES]]))
 
 
 def _faded_grain(grid: Grid, coefficients: Floats) -> Floats:
     """The shape of what an encoder takes from a sky. WebP shrinks fine grain most where it stands alone."""
     down, across, step, _ = np.array(grid.profile.planes, np.float32).T[..., None, None]
     turns = coefficients / step
-    energy = np.pad(16 * np.mean(turns[4:] ** 2, axis=0), (1, 0), "edge")  # 1 for unharmed grain alone
+    capped = np.minimum(turns[4:] ** 2, 0.25)  # so that one line does not make a block count as busy
+    energy = np.pad(16 * capped.mean(axis=0), (1, 0), "edge")  # 1 for unharmed grain alone
     nearby = (energy[1:, 1:] + energy[1:, :-1] + energy[:-1, 1:] + energy[:-1, :-1]) / 4
     return np.hypot(down + 0.5, across + 0.5) * step * np.tanh(4 * turns) / np.maximum(nearby, 0.4)
