@@ -197,7 +197,7 @@ def test_a_problem_names_its_field(client, fields, status, field, words):
 def test_a_malformed_body_is_a_problem(client):
     headers = {"Content-Type": "multipart/form-data; boundary=b"}
     response = client.post("/api/hide", content=b"not a form", headers=headers)
-    assert (response.status_code, response.json()["kind"]) == (400, "BAD_REQUEST")
+    assert (response.status_code, response.json()["field"]) == (400, None)
 
 
 @pytest.mark.parametrize(
@@ -256,6 +256,15 @@ def test_a_full_server_says_busy_and_recovers(client):
             break
         time.sleep(0.1)
     assert status == 200
+
+
+def test_a_client_that_leaves_frees_its_worker(client):
+    files = {"cover": COVER, "secret": SECRET}
+    for _ in range(3):  # more than there are workers
+        request = {"files": files, "data": {"passphrase": PASSPHRASE}, "headers": {"Accept": LINES}}
+        with client.stream("POST", "/api/hide", **request) as response:
+            assert "progress" in next(response.iter_lines())
+    assert post(client, "capacity", cover=COVER).status_code == 200
 
 
 def test_twenty_at_once_each_get_their_own_answer_or_busy(client):

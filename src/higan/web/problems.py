@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from http import HTTPStatus
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -14,17 +13,17 @@ from higan.errors import HiganError, ModelError, UsageError
 
 class Problem(BaseModel):
     error: str = Field(description="The cause, in one line.")
-    kind: str = Field(description="The library's exception, such as `WrongPassphraseError`, or the status.")
+    kind: str | None = Field(description="The library's exception, such as `WrongPassphraseError`.")
     field: str | None = Field(description="The form field concerned.")
 
 
 class RefusalError(HTTPException):
     def __init__(self, status: int, error: str, field: str | None = None, kind: str | None = None) -> None:
         super().__init__(status, error)
-        self.problem = Problem(error=error, kind=kind or HTTPStatus(status).name, field=field)
+        self.problem = Problem(error=error, kind=kind, field=field)
 
     def response(self) -> Response:
-        headers = {"Retry-After": "2"} if self.status_code == HTTPStatus.SERVICE_UNAVAILABLE else None
+        headers = {"Retry-After": "2"} if self.status_code == 503 else None
         return Response(self.problem.model_dump_json(), self.status_code, headers, "application/json")
 
 

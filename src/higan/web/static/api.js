@@ -1,6 +1,8 @@
 // Calls to the server.
 
-export class Problem extends Error {
+export const NO_ANSWER = "no answer came: has `higan serve` stopped, or a chosen file been moved?";
+
+class Problem extends Error {
   constructor({ error, field }) {
     super(error);
     this.field = field;
@@ -23,7 +25,7 @@ export async function call(verb, body, signal, onProgress = () => {}) {
   } catch (error) {
     if (error instanceof Problem) throw error;
   }
-  throw new Problem({ error: "no answer came: is `higan serve` still running, and are the files still there?" });
+  throw new Problem({ error: NO_ANSWER });
 }
 
 async function* lines(stream) {

@@ -1,6 +1,6 @@
 // The Hide tab.
 
-import { call } from "./api.js";
+import { NO_ANSWER, call } from "./api.js";
 import { Task } from "./task.js";
 import { bytes, decibels, element, sentence } from "./text.js";
 
@@ -27,7 +27,9 @@ function render(stego) {
   task.slot("stego").onload = ({ target }) => {
     task.slot("scale").textContent = target.naturalWidth < stego.width ? "Scaled down for display" : "";
   };
-  panel.querySelector(".compare").style.setProperty("--shape", stego.width / stego.height);
+  const shape = stego.width / stego.height;
+  panel.querySelector(".compare").style.setProperty("--shape", shape);
+  panel.querySelector(".views").classList.toggle("landscape", shape > 1.2);
   residuals = previews.residuals;
   showResidual();
   const figures = {
@@ -67,6 +69,14 @@ async function showCapacities() {
   }
 }
 
+async function useSamples() {
+  for (const field of form.querySelectorAll("file-field")) {
+    const name = `${field.dataset.name}.png`;
+    const sample = await (await fetch(`samples/${name}`)).blob();
+    field.take(new File([sample], name, { type: sample.type }));
+  }
+}
+
 form.elements.cover.addEventListener("input", showCapacities);
 form.addEventListener("input", () => {
   form.elements.passphrase.disabled = form.elements.exact.disabled = form.elements.way.value === "paper";
@@ -75,10 +85,4 @@ panel.querySelector("[role=radiogroup]").onchange = showResidual;
 panel.querySelector("[type=range]").oninput = ({ target }) => {
   target.parentElement.style.setProperty("--divide", `${target.value}%`);
 };
-document.getElementById("samples").onclick = async () => {
-  for (const field of form.querySelectorAll("file-field")) {
-    const name = `${field.dataset.name}.png`;
-    const sample = await (await fetch(`samples/${name}`)).blob();
-    field.take(new File([sample], name, { type: sample.type }));
-  }
-};
+document.getElementById("samples").onclick = () => useSamples().catch(() => task.showError("cover", NO_ANSWER));

@@ -60,24 +60,21 @@ export class Task {
   async #run() {
     this.#reset();
     this.#clearErrors("[data-error]");
-    if (this.#complete()) {
-      const { signal } = (this.#running = new AbortController());
-      const body = new FormData(this.form);
-      this.prepare(body);
-      this.row.show({ label: "Waiting" });
-      try {
-        this.render(await call(this.verb, body, signal, (step) => this.row.show(step)));
-      } catch (problem) {
-        if (signal.aborted) return;
-        this.row.show(null);
-        this.showError(problem.field, problem.message);
-        return this.#focusError();
-      }
-      this.row.show(null);
+    if (!this.#complete()) return this.#focusError();
+    const { signal } = (this.#running = new AbortController());
+    const body = new FormData(this.form);
+    this.prepare(body);
+    this.row.show({ label: "Waiting" });
+    try {
+      this.render(await call(this.verb, body, signal, (step) => this.row.show(step)));
       this.#showResult(true);
       this.panel.querySelector("h2").focus();
+    } catch (problem) {
+      if (signal.aborted) return;
+      this.showError(problem.field, problem.message);
+      this.#focusError();
     }
-    this.#focusError();
+    this.row.show(null);
   }
 
   #complete() {

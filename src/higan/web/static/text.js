@@ -13,9 +13,10 @@ export function sentence(message) {
   return parts.map((part, index) => (index % 2 ? element("code", part) : part));
 }
 
+/** Rounded down, so that a capacity is never overstated. */
 export function bytes(count) {
-  if (count < 1e4) return `${count.toLocaleString("en")} bytes`;
-  return count < 1e6 ? `${Math.floor(count / 1e3)} kB` : `${Math.floor(count / 1e5) / 10} MB`;
+  if (count < 1e4) return `${count.toLocaleString("en")}\u00a0bytes`;
+  return count < 1e6 ? `${Math.floor(count / 1e3)}\u00a0kB` : `${Math.floor(count / 1e5) / 10}\u00a0MB`;
 }
 
 export const decibels = (psnr) => (psnr === null ? "Exact" : `${psnr.toFixed(1)} dB`);
