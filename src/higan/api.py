@@ -44,7 +44,7 @@ def hide(
     """Hide a picture, a file or bytes in `cover`.
 
     Without `method`, a JPEG `format` takes "robust", a file or a `rate` "stealth", and a picture "neural".
-    `exact` hides a picture as the file that it is. `rate` is the bits a cover pixel that "stealth" gives a picture.
+    `exact` hides a picture as the file that it is. `rate` is in bits a cover pixel.
     """
     file_format = output_format(format)
     unkeyed = _unkeyed_model(model, passphrase, key)
@@ -175,7 +175,7 @@ def _most_telling(failures: list[HiganError], stego: Picture) -> HiganError:
             return failure
     if stego.lossy:
         return NothingFoundError(
-            f"nothing found: this is a lossy {stego.file_format} file, and only `robust` outlives JPEG and its kind"
+            f"nothing found: this {stego.file_format} file is lossy, and only `robust` outlives JPEG"
         )
     return NothingFoundError(
         "nothing found: the passphrase is wrong, or the picture holds no secret or was edited"

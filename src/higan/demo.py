@@ -6,8 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from higan.api import hide, needs_passphrase, reveal
-from higan.errors import OutputError
-from higan.files import check_output, shown, write_file
+from higan.files import check_output, make_folder, write_file
 from higan.metrics import amplified_residual, psnr
 from higan.pictures import Picture, encode_picture, read_picture
 
@@ -22,10 +21,7 @@ Panels = dict[str, Picture]  # by caption
 
 def run_demo(folder: Path, model: str | None, *, force: bool) -> Panels:
     """Write stego.png, revealed.png and sheet.png. The secret is revealed from the saved file."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"cannot create {shown(folder)}: {error.strerror}") from None
+    make_folder(folder)
     stego, revealed, sheet = (folder / name for name in ("stego.png", "revealed.png", "sheet.png"))
     for path in (stego, revealed, sheet):
         check_output(path, force=force)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from statistics import fmean
 
@@ -15,8 +14,7 @@ from higan.pictures import Source, read_picture
 from higan.work import in_parallel
 
 DEFAULT_MODEL = "detector"
-PATCH = 256
-MOST_PATCHES_A_SIDE = 4  # a hider changes a picture all over, so a sample of a large one is enough
+SAMPLED_SIDE = 768  # a hider changes a picture all over, so a sample of a large one is enough
 SHORTEST_SIDE = 16
 
 
@@ -42,18 +40,20 @@ def detect(picture: Source, *, model: str | Path | None = None) -> Detection:
 
 
 def mean_logit(pixels: Bytes, detector: Model) -> float:
+    """Over patches of the size that the detector trained on; at another, its padding would mislead it."""
     if min(pixels.shape[:2]) < SHORTEST_SIDE:
         raise InputError(f"a picture under {SHORTEST_SIDE} pixels a side is too small to judge")
+    recipe = detector.card["stages"][-1]["recipe"]
+    side = recipe["crop"] or recipe["patch"] or recipe["size"]
+    tops, lefts = (_patch_starts(length, side) for length in pixels.shape[:2])
 
-    def judge(corner: tuple[int, ...]) -> float:
-        top, left = corner
-        return float(
-            detector.graphs["detector"](picture=pixels[None, top : top + PATCH, left : left + PATCH])[0]
-        )
+    def judge_row(top: int) -> float:
+        patches = (pixels[None, top : top + side, left : left + side] for left in lefts)
+        return fmean(detector.graphs["detector"](picture=patch).item() for patch in patches)
 
-    return fmean(in_parallel("Looking", judge, list(product(*map(_patch_starts, pixels.shape[:2])))))
+    return fmean(in_parallel("Looking", judge_row, tops))
 
 
-def _patch_starts(length: int) -> list[int]:
-    count = min(math.ceil(length / PATCH), MOST_PATCHES_A_SIDE)
-    return np.linspace(0, max(length - PATCH, 0), count).astype(int).tolist()
+def _patch_starts(length: int, side: int) -> list[int]:
+    count = math.ceil(min(length, SAMPLED_SIDE) / side)
+    return np.linspace(0, max(length - side, 0), count).astype(int).tolist()

@@ -88,6 +88,13 @@ def check_output(path: FilePath, *, force: bool, inputs: Iterable[FilePath] = ()
             os.close(_create(draft, 0o600))
 
 
+def make_folder(path: FilePath) -> None:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except (OSError, ValueError) as error:
+        raise OutputError(f"cannot create the folder {shown(path)}: {_cause(error)}") from None
+
+
 def write_file(path: FilePath, data: bytes, *, force: bool = False, private: bool = False) -> None:
     """Write all of `data` or nothing. A private file is readable by its owner alone from its first byte."""
     target, mode = Path(path), 0o600 if private else 0o666

@@ -1,4 +1,4 @@
-"""Trained networks as the base install sees them: a folder of ONNX files and the card that vouches for them."""
+"""A trained network as the base install sees it: ONNX files, and the card that vouches for them."""
 
 import hashlib
 import json

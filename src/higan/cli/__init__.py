@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 for command in (
     *(hiding.hide, hiding.reveal, hiding.capacity, hiding.demo),
-    *(inspecting.detect, inspecting.compare, serving.serve, research.train),
+    *(inspecting.detect, inspecting.compare, serving.serve, research.train, research.evaluate),
 ):
     app.command()(command)
 

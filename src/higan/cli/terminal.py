@@ -111,5 +111,5 @@ def needing_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise UsageError(
-            f"this needs the `{extra}` extra ({error.name} is missing): in higan's folder, pip install '.[{extra}]'"
+            f"{error.name} is missing: in higan's folder, run pip install '.[{extra}]'"
         ) from None

@@ -1,5 +1,7 @@
 """What one training step does: the paper's game for a hider, plain classification for a detector."""
 
+from functools import partial
+
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
@@ -21,7 +23,12 @@ class Player:
     ) -> None:
         self.network = network.to(engine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.lr, self.clip, self.engine = lr, recipe.clip, engine
-        kinds = {"adam": torch.optim.Adam, "adamax": torch.optim.Adamax, "sgd": torch.optim.SGD, "soap": Soap}
+        kinds = {
+            "adam": partial(torch.optim.Adam, fused=True),
+            "adamax": torch.optim.Adamax,
+            "sgd": torch.optim.SGD,
+            "soap": Soap,
+        }
         self.optimiser = kinds[optimiser](network.parameters(), lr=lr, weight_decay=recipe.weight_decay)
         self.synced, self._stepper = engine.prepare(network, self.optimiser)
 

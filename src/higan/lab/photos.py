@@ -1,5 +1,6 @@
 """From a folder of photos to a recorded split and batches of pairs."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -27,6 +28,7 @@ class Split:
     validation: list[str]
     test: list[str]
     unreadable: dict[str, str]  # name: cause
+    seen: list[str]  # fingerprints of the training and validation photos, to keep them out of any score
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self), indent=1).encode()
@@ -43,7 +45,15 @@ def split_photos(folder: Path, seed: int) -> Split:
         raise InputError(f"{folder} has {len(names)} readable photos; training needs {FEWEST_PHOTOS}")
     names = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
     tenth = max(2, len(names) // 20 * 2)
-    return Split(names[2 * tenth :], names[:tenth], sorted(names[tenth : 2 * tenth]), unreadable)
+    validation, test, train = names[:tenth], sorted(names[tenth : 2 * tenth]), names[2 * tenth :]
+    return Split(
+        train, validation, test, unreadable, [fingerprint(folder / name) for name in train + validation]
+    )
+
+
+def fingerprint(path: Path) -> str:
+    """It knows a photo again after its folder is moved or renamed."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def readable_photos(folder: Path) -> tuple[list[str], dict[str, str]]:

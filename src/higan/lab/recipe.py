@@ -27,6 +27,11 @@ class Recipe:
     fresh_pairs: bool = False  # pair the photos anew each epoch
     workers: int = 0  # processes that read photos
 
+    stegos: int = 0  # detectors: the stegos to make beforehand; 0 for one of each photo, up to 4000
+    patch: int = 0  # detectors: make them from crops of this side; 0 for whole photos
+    harsh: float = 0  # detectors: the share of covers that are sharpened and saturated
+    jpeg: float = 0  # detectors: the share of covers that are a JPEG first
+
     epochs: int = 200
     steps: int = 0  # replaces `epochs` if set
     minutes: float = 0  # a time budget; 0 for none
@@ -68,8 +73,10 @@ class Recipe:
         for name in ("size", "batch", "epochs", "save_every", "validation_pairs", "generator_steps"):
             if getattr(self, name) == 0:
                 raise UsageError(f"{name} cannot be 0")
-        if self.crop > self.size or (self.native and not self.crop):
-            raise UsageError("crop cannot exceed size, and native photos need a crop")
+        if not self.crop <= (self.patch or self.size) <= self.size:
+            raise UsageError("crop cannot exceed patch, nor either of them size")
+        if self.native and not (self.crop or self.patch):
+            raise UsageError("native photos need a crop")
         if self.gamma and not self.discriminator:
             raise UsageError("gamma needs the discriminator")
 

@@ -7,13 +7,14 @@ from typing import Any
 import torch
 
 from higan.errors import OutputError, UsageError
-from higan.files import write_file
+from higan.files import make_folder, write_file
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, grow_from
 from higan.lab.export import export, exported_weights
 from higan.lab.networks import Detector, Hider, build
 from higan.lab.photos import SPLIT_FILE, Batches, Split, split_photos
 from higan.lab.recipe import Recipe
-from higan.lab.stegos import StegoBatches, StegoSource
+from higan.lab.stegos import StegoBatches
+from higan.lab.subjects import Subject
 from higan.lab.trainer import Trainer, start_engine
 from higan.models import RUN_MODEL_FOLDER, load_model
 
@@ -24,10 +25,13 @@ def train(
     recipe: Recipe,
     *,
     init: str | Path | None = None,
-    against: StegoSource | None = None,
+    against: list[Subject] | Path | None = None,
     tell: Callable[[str], None] = print,
 ) -> None:
-    """Train into the folder `run`, or resume what it holds. A detector trains `against` a source of stegos."""
+    """Train into the folder `run`, or resume what it holds.
+
+    A detector trains `against` some hiders, or a folder of stegos that are named like their covers.
+    """
     torch.manual_seed(recipe.seed)
     network = build(recipe.network, recipe.options)
     if isinstance(network, Detector) != (against is not None):
@@ -55,14 +59,16 @@ def train(
     trainer.fit(tell)
 
     if engine.is_main_process:
-        stage = (
-            trainer.stage() | {"photos": len(split.train)} | ({"against": against.name} if against else {})
-        )
+        stage = trainer.stage() | {"photos": len(split.train)}
+        if against is not None:
+            sources = [against] if isinstance(against, Path) else [Path(hider.name) for hider in against]
+            stage["against"] = [source.name for source in sources]
         export(
             engine.unwrap_model(network),
             run / RUN_MODEL_FOLDER,
             {"stages": [*trainer.progress.earlier, stage]},
         )
+        tell(f"Trained {run}.")
     engine.wait_for_everyone()
 
 
@@ -72,10 +78,7 @@ def _recorded_split(photos: Path, run: Path, seed: int) -> Split:
     if run.is_file() or any(run.glob("*")):
         raise OutputError(f"{run} is neither empty nor a training run; choose a new folder")
     split = split_photos(photos, seed)
-    try:
-        run.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"cannot create {run}: {error.strerror}") from error
+    make_folder(run)
     write_file(run / SPLIT_FILE, split.to_json(), force=True)
     return split
 

@@ -1,14 +1,90 @@
-"""Covers and their stegos, for training and testing a detector."""
+"""Batches of covers and their stegos, for training a detector."""
 
-from dataclasses import dataclass
+import io
+from pathlib import Path
 
-from higan.lab.photos import Batches
+import numpy as np
+from PIL import Image, ImageEnhance
 
+from higan.arrays import Bytes
+from higan.errors import InputError
+from higan.lab.photos import Batches, Split, cached_photo, random_crop
+from higan.lab.recipe import Recipe
+from higan.lab.subjects import Subject
+from higan.pictures import find_pictures, read_picture
+from higan.work import track
 
-@dataclass(frozen=True)
-class StegoSource:
-    name: str
+MOST_STEGOS = 4000  # the paper's number; they are held in memory
+VALIDATION_CROPS = 4
+JPEG_QUALITIES = range(70, 101)
 
 
 class StegoBatches(Batches):
-    pass
+    """Each cover shares its batch, its crop and its flips with its stego."""
+
+    def __init__(self, folder: Path, split: Split, recipe: Recipe, against: list[Subject] | Path) -> None:
+        super().__init__(folder, split, recipe)
+        self.folder, self.against = folder, against
+        if isinstance(against, Path):
+            self.given = {_stem(path, against): path for path in find_pictures([against])}
+        self.pairs = self._pairs(self.paths, recipe.stegos or min(len(self.paths), MOST_STEGOS))
+        self.pairs_an_epoch = len(self.pairs)
+
+    def __getitem__(self, index: int) -> Bytes:
+        random = np.random.default_rng([self.recipe.seed, 0, index])
+        chosen = random.integers(len(self.pairs), size=self.recipe.batch)
+        return np.stack(
+            [random_crop(self.pairs[number], self.recipe.crop, random) for number in chosen], axis=1
+        )
+
+    def validation(self) -> list[Bytes]:
+        """A batch of crops from each held-out pair."""
+        random, crop = np.random.default_rng(self.recipe.seed), self.recipe.crop
+        return [
+            np.stack(
+                [random_crop(pair, crop, random) for _ in range(VALIDATION_CROPS if crop else 1)], axis=1
+            )
+            for pair in self._pairs(self.held_out, self.recipe.validation_pairs)
+        ]
+
+    def _pairs(self, paths: list[Path], count: int) -> list[Bytes]:
+        """Each is [2, side, side, 3]: a cover and its stego."""
+        if isinstance(self.against, Path):
+            return [self._given_pair(path) for path in track("Reading stegos", paths[:count])]
+        random, pairs = np.random.default_rng([self.recipe.seed, 2]), []
+        for number in track("Making stegos", range(count)):
+            cover, secret = (self._photo(paths[(number + step) % len(paths)], random) for step in (0, 1))
+            hider = self.against[random.integers(len(self.against))]
+            pairs.append(np.stack([cover, hider.hide(cover, secret)]))
+        return pairs
+
+    def _photo(self, path: Path, random: np.random.Generator) -> Bytes:
+        pixels = cached_photo(path, self.recipe.size, random.random() < self.recipe.native)
+        if random.random() < self.recipe.harsh:  # fine colour detail is what a detector mistakes for a secret
+            image = ImageEnhance.Color(Image.fromarray(pixels)).enhance(random.uniform(1, 2))
+            pixels = np.asarray(ImageEnhance.Sharpness(image).enhance(random.uniform(1, 4)))
+        if random.random() < self.recipe.jpeg:
+            file, subsampling = io.BytesIO(), str(random.choice(["4:4:4", "4:2:0"]))
+            quality = int(random.choice(JPEG_QUALITIES))
+            Image.fromarray(pixels).save(file, "JPEG", quality=quality, subsampling=subsampling)
+            pixels = np.asarray(Image.open(file))
+        side = self.recipe.patch or (self.recipe.size if self.recipe.native else 0)
+        return np.ascontiguousarray(random_crop(pixels, side, random))
+
+    def _given_pair(self, cover_path: Path) -> Bytes:
+        """The middle of both. Resizing would wipe out what the detector is to learn."""
+        stego_path = self.given.get(_stem(cover_path, self.folder))
+        if stego_path is None:
+            raise InputError(f"{self.against} has no stego named like {cover_path}")
+        cover, stego = (read_picture(path).flattened().pixels for path in (cover_path, stego_path))
+        side = self.recipe.patch or self.recipe.size
+        if cover.shape != stego.shape or min(cover.shape[:2]) < side:
+            raise InputError(
+                f"{stego_path} must have its cover's size, and at least {side} pixels a side (size)"
+            )
+        top, left = ((length - side) // 2 for length in cover.shape[:2])
+        return np.stack([pixels[top : top + side, left : left + side] for pixels in (cover, stego)])
+
+
+def _stem(path: Path, folder: Path) -> Path:
+    return path.relative_to(folder).with_suffix("")

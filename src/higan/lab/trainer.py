@@ -25,7 +25,7 @@ from higan.lab.recipe import Recipe
 from higan.work import report
 
 RAMP_STEPS = 50
-# A resumed run may be lengthened or moved to another machine; any other change makes it a different run.
+# A resumed run may be lengthened; any other change makes it a different run.
 MAY_CHANGE = {"epochs", "steps", "minutes", "save_every", "validation_pairs", "workers"}
 
 
@@ -42,7 +42,7 @@ def start_engine() -> Accelerator:
     """CUDA with mixed precision where present; several processes if a launcher started them."""
     cuda = torch.cuda.is_available()
     precision = "no" if not cuda else "bf16" if torch.cuda.is_bf16_supported() else "fp16"
-    # With γ = 0 the keyed writer gets no gradient. Buffers stay local, as the discriminator runs twice a step.
+    # With γ = 0 the keyed writer gets no gradient. Buffers stay local: the discriminator runs twice a step.
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
     return Accelerator(mixed_precision=precision, cpu=not cuda, kwargs_handlers=[sharing])
 

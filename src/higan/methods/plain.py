@@ -1,7 +1,7 @@
 """The paper's way of hiding: one pass through an encoder, with no passphrase and no header."""
 
-from higan.metrics import psnr
 from higan.methods.base import Written
+from higan.metrics import psnr
 from higan.models import Model
 from higan.pictures import Picture
 from higan.tiles import run_tiled

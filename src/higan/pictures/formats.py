@@ -62,9 +62,7 @@ def open_image(stream: BinaryIO, file_format: str, name: str) -> Image.Image:
     try:
         module = import_module(entry.module)
     except ImportError:
-        raise InputError(
-            f"{name} is a HEIC picture, which needs the extra: pip install 'higan[heic]'"
-        ) from None
+        raise InputError(f"{name} is a HEIC picture, which needs the extra: pip install '.[heic]'") from None
 
     class Limited(getattr(module, entry.opener)):  # type: ignore[misc]
         """Checks a size as soon as the decoder learns it: animations allocate a canvas while opening."""

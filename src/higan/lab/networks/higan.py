@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from higan.lab.networks.base import Float32Conv, Hider, conv_bn_relu
+from higan.lab.networks.higan_start import start_as_modulator
 
 DROPOUT = 0.1  # the paper gives no rate
 
@@ -69,15 +70,17 @@ class ResidualBlock(nn.Module):
 
 
 class Higan(Hider):
-    """The defaults are the paper's. Fewer `blocks` and a narrower decoder make a cheap warm-up."""
+    """The defaults are the paper's. The options make a cheap warm-up, from which --init grows the whole."""
 
     multiple = 4
     halos = (88, 6)
 
-    def __init__(self, blocks: int = 9, decoder_width: int = 64) -> None:
+    def __init__(self, blocks: int = 9, decoder_width: int = 64, modulator: bool = False) -> None:
         super().__init__()
         self.encoder = Encoder(blocks)
         self.decoder = Decoder(decoder_width)
+        if modulator:
+            start_as_modulator(self.encoder, self.decoder)
 
     def encode(self, cover: Tensor, secret: Tensor) -> Tensor:
         return self.encoder(cover, secret)

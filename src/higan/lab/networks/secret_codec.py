@@ -89,7 +89,7 @@ def _conv_net(inputs: int, width: int, outputs: int) -> nn.Sequential:
 
 
 def _block_basis() -> tuple[Tensor, Tensor]:
-    """The orthonormal colour DCT [192, 3, 8, 8], thumbnail first, and each plane's rough deviation in a photo."""
+    """The orthonormal colour DCT [192, 3, 8, 8], thumbnail first, and each plane's usual deviation."""
     steps = torch.arange(BLOCK)
     waves = functional.normalize(torch.cos(math.pi * steps[:, None] * (steps + 0.5) / BLOCK))
 

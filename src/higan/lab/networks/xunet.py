@@ -40,7 +40,7 @@ class XuNet(Detector):
 
 
 class HighPass(nn.Module):
-    """The KV filter on mixtures [outputs, 3] of R, G and B, in 8-bit levels. Fixed, yet it passes gradients."""
+    """The KV filter on mixtures [outputs, 3] of R, G and B, in 8-bit levels. Fixed, yet differentiable."""
 
     weight: Tensor
 

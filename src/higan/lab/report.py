@@ -1,0 +1,143 @@
+"""An evaluation as tables, as a CSV file, and as one self-contained page with the paper's figures."""
+
+import base64
+import csv
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from higan.arrays import Bytes
+from higan.files import check_output, make_folder, write_file
+from higan.lab import charts
+from higan.lab.evaluation import Result
+from higan.metrics import amplified_residual
+from higan.pictures import Picture, encode_picture
+
+PAGE_FILE, CSV_FILE = "report.html", "pairs.csv"
+RESIDUAL_GAINS = (5, 10, 20)
+
+# Heading: figure, format.
+QUALITY = {
+    "Stego dB": ("stego_psnr", ".2f"),
+    "Stego SSIM": ("stego_ssim", ".3f"),
+    "Secret dB": ("secret_psnr", ".2f"),
+    "Secret SSIM": ("secret_ssim", ".3f"),
+    "Decoded": ("decoded", ".0%"),
+    "Residual correlation": ("residual_correlation", ".3f"),
+}
+DETAILS = {
+    "Stego luma dB": ("stego_luma_psnr", ".2f"),
+    "Secret luma dB": ("secret_luma_psnr", ".2f"),
+    "Stego RMSE": ("stego_rmse", ".2f"),
+    "Stego MAE": ("stego_mae", ".2f"),
+    "Secret RMSE": ("secret_rmse", ".2f"),
+    "Secret MAE": ("secret_mae", ".2f"),
+    "Hide s": ("hide_seconds", ".3f"),
+    "Reveal s": ("reveal_seconds", ".3f"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+
+    def as_markdown(self) -> str:
+        widths = [max(map(len, column)) for column in zip(self.headings, *self.rows, strict=True)]
+        lines = [self.headings, ["-" * width for width in widths], *self.rows]
+        text = ("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+        return "\n".join([self.title, "", *text])
+
+
+# As Fu et al. (2020) print it.
+PUBLISHED = Table(
+    "The paper's own Table 2, on its ImageNet photos",
+    ["Hider", *list(QUALITY)[:4]],
+    [
+        ["Deep Steganography", "28.41", "0.92", "28.06", "0.92"],
+        ["Duan", "36.71", "0.95", "36.97", "0.96"],
+        ["HIGAN", "30.95", "0.94", "29.67", "0.94"],
+    ],
+)
+
+
+def tables(results: list[Result]) -> list[Table]:
+    def means(title: str, columns: dict[str, tuple[str, str]]) -> Table:
+        rows = [
+            [
+                result.label,
+                *(format(mean[name], spec) if name in mean else "–" for name, spec in columns.values()),
+            ]
+            for result, mean in zip(results, map(Result.means, results), strict=True)
+        ]
+        return Table(title, ["Hider", *columns], rows)
+
+    quality = means(f"Quality (Table 2), the mean of {len(results[0].rows)} pairs", QUALITY)
+    detection = [
+        [
+            *(result.label, detector, f"{verdicts.stegos_flagged:.0%}", f"{verdicts.covers_flagged:.0%}"),
+            "{:.1%} ({:.1%}–{:.1%})".format(verdicts.accuracy, *verdicts.accuracy_interval),
+            "{:.3f} ({:.3f}–{:.3f})".format(verdicts.auc, *verdicts.auc_interval),
+        ]
+        for result in results
+        for detector, verdicts in result.verdicts.items()
+    ]
+    headings = ["Hider", "Detector", "Stegos flagged", "Covers flagged", "Accuracy", "AUC"]
+    security = [Table("Detection (Table 3), with 95% intervals", headings, detection)] if detection else []
+    return [quality, means("Luma, pixel error in 8-bit levels, and time", DETAILS), *security]
+
+
+def check_report(folder: Path, *, force: bool) -> None:
+    make_folder(folder)
+    for name in (PAGE_FILE, CSV_FILE):
+        check_output(folder / name, force=force)
+
+
+def write_report(results: list[Result], folder: Path, *, force: bool) -> Path:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("higan.lab", "."), autoescape=True)
+    first, *others = tables(results)
+    curves = charts.learning_curves(results)
+    page = environment.get_template("report.html").render(
+        tables=[first, PUBLISHED, *others],
+        grids={result.label: _grid(result) for result in results},
+        histograms=_embedded(charts.error_histograms(results)),
+        curves=curves and _embedded(curves),
+    )
+    write_file(folder / CSV_FILE, _csv(results), force=force)
+    write_file(folder / PAGE_FILE, page.encode(), force=force)
+    return folder / PAGE_FILE
+
+
+def _grid(result: Result) -> dict[str, str]:
+    """Rows of Figs. 3–6, by caption."""
+    trials = result.examples
+    rows: dict[str, list[Bytes]] = {"Cover": [t.cover for t in trials], "Stego": [t.stego for t in trials]}
+    if any(t.revealed is not None for t in trials):
+        rows["Secret"] = [t.secret for t in trials]
+        rows["Revealed"] = [np.zeros_like(t.secret) if t.revealed is None else t.revealed for t in trials]
+    for gain in RESIDUAL_GAINS:
+        rows[f"Residual ×{gain}"] = [amplified_residual(t.cover, t.stego, gain) for t in trials]
+    return {
+        name: _embedded(encode_picture(Picture(np.hstack(row)), "PNG")) for name, row in rows.items() if row
+    }
+
+
+def _embedded(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def _csv(results: list[Result]) -> bytes:
+    def inert(value: object) -> object:
+        """A spreadsheet would run a file name that looks like a formula."""
+        return f"./{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+    rows = [{"hider": result.label} | row for result in results for row in result.rows]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
+    writer.writeheader()
+    writer.writerows({name: inert(value) for name, value in row.items()} for row in rows)
+    return text.getvalue().encode(errors="replace")

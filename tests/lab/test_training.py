@@ -1,0 +1,169 @@
+import json
+import shutil
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from PIL import Image
+
+import higan
+from higan.lab import run as runs
+from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint
+from higan.lab.photos import Batches, Split, split_photos
+from higan.lab.recipe import BUNDLED, Recipe, load_recipe, parse_override
+from higan.lab.subjects import Subject
+from higan.models import load_model
+
+TINY = Recipe(network="tiny:Tiny", size=32, batch=2, steps=24, save_every=8, lr=0.02, validation_pairs=1)
+
+
+def checkpoint(run):
+    return Checkpoint.load(run / CHECKPOINT_FILE)
+
+
+def test_the_papers_recipe():
+    recipe = load_recipe("higan")
+    assert (recipe.beta, recipe.gamma, recipe.epochs, recipe.size) == (0.75, 1, 200, 256)
+    assert (recipe.optimiser, recipe.lr, recipe.generator_steps) == ("adam", 1e-3, 4)
+    assert (recipe.discriminator_optimiser, recipe.discriminator_lr) == ("sgd", 5e-4)
+
+
+def test_every_bundled_recipe_loads_and_takes_overrides():
+    for file in BUNDLED.iterdir():
+        assert load_recipe(file.name.removesuffix(".toml"), parse_override("clock=cpu")).clock == "cpu"
+
+
+@pytest.mark.parametrize(
+    "setting", ["lr=fast", "batch=0", "steps=-1", "batch=1.5", "loss=l1", "colour=1", "lr"]
+)
+def test_bad_settings_are_named(setting):
+    with pytest.raises(higan.UsageError, match=setting.partition("=")[0]):
+        load_recipe("higan", parse_override(setting))
+
+
+def test_the_split_is_seeded_and_disjoint(photos):
+    split = split_photos(photos, seed=0)
+    assert (len(split.train), len(split.validation), len(split.test)) == (16, 2, 2)
+    assert len({*split.train, *split.validation, *split.test}) == 20
+    assert list(split.unreadable) == ["broken.jpg"]
+    assert split == split_photos(photos, seed=0) != split_photos(photos, seed=1)
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_an_epoch_uses_every_photo_once(photos, fresh):
+    batches = Batches(photos, split_photos(photos, 0), replace(TINY, fresh_pairs=fresh))
+    first, second = ({batches.pair(number) for number in range(start, start + 8)} for start in (0, 8))
+    assert {path for pair in first for path in pair} == set(batches.paths)
+    assert (first != second) == fresh
+
+
+@pytest.mark.parametrize("optimiser", ["adam", "soap"])
+def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path, optimiser):
+    recipe, said = replace(TINY, optimiser=optimiser), []
+    runs.train(photos, tmp_path / "whole", recipe, tell=said.append)
+
+    def interrupt(message):
+        if message.startswith("step 16"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        runs.train(photos, tmp_path / "broken", recipe, tell=interrupt)
+    with pytest.raises(higan.UsageError, match="another lr"):
+        runs.train(photos, tmp_path / "broken", replace(recipe, lr=1.0))
+    runs.train(photos, tmp_path / "broken", recipe)
+
+    whole, resumed = checkpoint(tmp_path / "whole"), checkpoint(tmp_path / "broken")
+    for part in ("network", "discriminator"):
+        torch.testing.assert_close(resumed.tensors[part], whole.tensors[part])
+    history = whole.facts["progress"]["history"]
+    assert history[-1]["train/secret_psnr"] > history[0]["train/secret_psnr"] + 1
+    assert history[-1]["lr"] == pytest.approx(0.02 * 0.9**2)  # six epochs of four steps
+    assert "broken.jpg" in said[0]
+    assert any((tmp_path / "whole/logs").iterdir())
+
+
+def test_a_run_is_scored_on_its_test_part_and_reported(photos, tmp_path, run):
+    runs.train(photos, tmp_path / "<b>mine", replace(TINY, steps=10**6, minutes=0.005))
+    shutil.move(photos, tmp_path / "moved")
+    options = ["--model", "<b>mine", "--method", "neural", "--method", "hill", "--detector", "detector"]
+    result = run(
+        "evaluate", "moved", *options, "--size", 96, "--json", "--report", "report", "--save-pairs", "pairs"
+    )
+    figures = json.loads(result.stdout)
+    (row,) = figures["<b>mine"]["rows"]
+    assert [row["cover"], row["secret"]] == Split.of_run(tmp_path / "<b>mine").test
+    assert figures["neural"]["secret_psnr"] > 40 > figures["<b>mine"]["secret_psnr"]
+    assert figures["neural"]["detectors"]["detector"]["stegos_flagged"] == 1
+    saved = json.loads(
+        run("compare", "pairs/hill/cover/00000.png", "pairs/hill/stego/00000.png", "--json").stdout
+    )
+    assert saved["psnr"] == figures["hill"]["stego_psnr"]
+    page = (tmp_path / "report/report.html").read_text()
+    assert "&lt;b&gt;mine" in page
+    assert "<b>" not in page
+    assert page.count("src=") == page.count('src="data:image/png')
+    assert len((tmp_path / "report/pairs.csv").read_text().splitlines()) == 4
+
+
+def test_a_channel_loses_fragile_secrets_alone(photos, run):
+    result = run(
+        "evaluate", photos, "--method", "neural", "--method", "robust", "--jpeg", 80, "--pairs", 1, "--json"
+    )
+    assert {name: figures["decoded"] for name, figures in json.loads(result.stdout).items()} == {
+        "neural": 0,
+        "robust": 1,
+    }
+
+
+def test_fine_tuning_the_shipped_model_gives_a_model_that_hides(photos, tmp_path, photo):
+    recipe = load_recipe("keyed-game", {"size": 64, "crop": 32, "steps": 2, "validation_pairs": 1})
+    runs.train(photos, tmp_path / "tuned", recipe, init="keyed")
+    stego = higan.hide(photo("coffee"), photo("chelsea"), key=bytes(32), model=tmp_path / "tuned").image
+    with pytest.raises(higan.NewerVersionError, match="--model"):
+        higan.reveal(stego, key=bytes(32))
+    assert higan.reveal(stego, key=bytes(32), model=tmp_path / "tuned").image.size == (256, 256)
+    tuned, shipped = (load_model(name, "keyed") for name in (tmp_path / "tuned", "keyed"))
+    assert tuned.card["stages"][:-1] == shipped.card["stages"]
+    latents = [model.graphs["analysis"](secret=photo("chelsea")[None]) for model in (tuned, shipped)]
+    assert 0 < abs(latents[0] - latents[1]).mean() < 0.5
+
+
+def test_a_detector_learns_another_tools_stegos(photos, tmp_path):
+    (tmp_path / "stegos").mkdir()
+    for path in photos.glob("*.png"):
+        cover = higan.pictures.read_picture(path).pixels
+        Image.fromarray(Subject("lsb").hide(cover, cover)).save(tmp_path / "stegos" / f"{path.stem}.bmp")
+    recipe = load_recipe("colournet", {"size": 64, "crop": 32, "batch": 8, "steps": 150, "lr": 0.005})
+    runs.train(photos, tmp_path / "run", recipe, against=tmp_path / "stegos")
+    unseen = Split.of_run(tmp_path / "run").test[0]
+    pair = photos / unseen, (tmp_path / "stegos" / unseen).with_suffix(".bmp")
+    assert [higan.detect(path, model=tmp_path / "run").flagged for path in pair] == [False, True]
+
+
+def test_two_processes_train_as_one_with_twice_the_batch(photos, tmp_path):
+    settings = ["size=32", "batch=1", "steps=8", "lr=0.02", "gamma=1e-9", "validation_pairs=1"]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    command = ["-m", "higan", "train", "photos", "-o", "two", "--network", "tiny:Tiny"]
+    subprocess.run(
+        [sys.executable, *launcher, *command, *(f"--set={s}" for s in settings)], check=True, timeout=200
+    )
+    runs.train(photos, tmp_path / "one", replace(TINY, steps=8, gamma=1e-9))
+    assert load_model(tmp_path / "two", "plain").card["stages"][0]["processes"] == 2
+    one, two = (checkpoint(tmp_path / name).tensors["network"] for name in ("one", "two"))
+    torch.testing.assert_close(two, one, atol=2e-3, rtol=0)
+
+
+def test_a_folder_of_other_files_is_not_taken_for_a_run(photos):
+    with pytest.raises(higan.OutputError, match="neither empty nor"):
+        runs.train(photos, photos, TINY)

@@ -1,0 +1,191 @@
+import io
+import stat
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+import higan
+from higan.metrics import psnr
+from higan.pictures import Upload
+
+KEY = bytes(range(32))
+METHODS = ["neural", "stealth", "robust"]
+
+
+def resaved(image, file_format, **options):
+    file = io.BytesIO()
+    image.save(file, file_format, **options)
+    return Upload(file.getvalue(), "resaved")
+
+
+@pytest.mark.parametrize(
+    ("as_bytes", "options", "method"),
+    [
+        (False, {}, "neural"),
+        (True, {}, "stealth"),
+        (False, {"rate": 1}, "stealth"),
+        (False, {"exact": True}, "stealth"),
+        (False, {"format": "JPG"}, "robust"),
+        (True, {"format": "jpeg"}, "robust"),
+    ],
+)
+def test_the_method_follows_from_the_request(photo, as_bytes, options, method):
+    secret = b"noon" if as_bytes else photo("chelsea", 48, 48)
+    hidden = higan.hide(photo("coffee"), secret, key=KEY, **options)
+    found = higan.reveal(Upload(hidden.to_bytes(options.get("format", "png")), "stego"), key=KEY)
+    assert hidden.method == found.method == method
+    assert (found.image is None) == (as_bytes or "exact" in options)
+    if as_bytes:
+        assert found.data == secret
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"passphrase": ""},
+        {"passphrase": b"bytes"},
+        {"key": b"short"},
+        {"key": KEY, "passphrase": "both"},
+        {"key": KEY, "method": "magic"},
+        {"key": KEY, "method": "neural", "format": "jpg"},
+        {"key": KEY, "method": "neural", "exact": True},
+        {"key": KEY, "method": "robust", "rate": 1},
+        {"key": KEY, "method": "stealth", "model": "keyed"},
+        {"key": KEY, "format": "gif"},
+        {"passphrase": "unwanted", "model": "paper"},
+    ],
+)
+def test_contradictory_requests_are_refused(photo, options):
+    with pytest.raises(higan.UsageError):
+        higan.hide(photo("coffee"), photo("chelsea"), **options)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_lossless_resaving_keeps_the_secret(photo, method):
+    image = higan.hide(photo("coffee"), photo("chelsea", 96, 96), key=KEY, method=method).image
+    expected = np.array(higan.reveal(image, key=KEY).image)
+    for file in (
+        resaved(image, "WEBP", lossless=True),
+        resaved(image, "BMP"),
+        resaved(image.convert("RGBA"), "PNG"),
+    ):
+        found = higan.reveal(file, key=KEY)
+        assert np.array_equal(found.image, expected)
+        assert not found.altered
+
+
+def test_a_jpeg_that_holds_nothing_does_not_blame_the_passphrase(photo):
+    stego = higan.hide(photo("coffee"), photo("chelsea"), key=KEY).image
+    with pytest.raises(higan.NothingFoundError, match="only `robust` outlives JPEG"):
+        higan.reveal(resaved(stego, "JPEG", quality=100), key=KEY)
+
+
+@pytest.mark.parametrize("second", METHODS)
+@pytest.mark.parametrize("first", METHODS)
+def test_a_stego_used_as_a_cover_gives_the_newer_secret(photo, first, second):
+    cover = higan.hide(photo("coffee"), photo("chelsea", 200, 200), key=KEY, method=first).image
+    stego = higan.hide(cover, photo("rocket", 12, 8), key=KEY, method=second).image
+    assert higan.reveal(stego, key=KEY).image.size == (12, 8)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_saving_a_transparent_cover_without_alpha_keeps_the_secret(photo, tmp_path, method):
+    cover = np.dstack([photo("coffee"), np.tile(np.arange(256) * 4, (256, 1)).clip(0, 255).astype(np.uint8)])
+    path = higan.hide(cover, photo("chelsea", 40, 30), key=KEY, method=method).save(tmp_path / "stego.bmp")
+    found = higan.reveal(path, key=KEY)
+    assert (found.image.size, found.altered) == ((40, 30), False)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_colours_under_a_secrets_transparent_pixels_never_show(photo, method):
+    secret = np.dstack([photo("chelsea", 64, 64), np.full((64, 64), 255, np.uint8)])
+    secret[:, :32] = (0, 0, 255, 0)
+    found = higan.reveal(higan.hide(photo("coffee"), secret, key=KEY, method=method).image, key=KEY)
+    red, _, blue = np.array(found.image.convert("RGB"), int)[:, :24].mean((0, 1))
+    assert blue - red < 30
+
+
+def test_saving_guards_files(photo, tmp_path):
+    cover, stego = tmp_path / "cover.png", tmp_path / "stego.png"
+    Image.fromarray(photo("coffee")).save(cover)
+    hidden = higan.hide(cover, photo("chelsea"), key=KEY)
+    with pytest.raises(higan.OutputError, match="input"):
+        hidden.save(cover, force=True)
+    with pytest.raises(higan.UsageError, match="JPEG"):
+        hidden.save(tmp_path / "stego.jpg")
+    hidden.save(stego)
+    with pytest.raises(higan.OutputError, match="exists"):
+        hidden.save(stego)
+    revealed = higan.reveal(stego, key=KEY).save(tmp_path)
+    assert stat.S_IMODE(revealed.stat().st_mode) == 0o600
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["cover.png", "secret.png", "stego.png"]
+
+
+def test_a_stored_name_stays_inside_the_folder(photo, tmp_path):
+    stego = higan.hide(photo("coffee"), Upload(b"text", "../../.profile"), key=KEY).image
+    assert higan.reveal(stego, key=KEY).save(tmp_path) == tmp_path / "profile"
+
+
+def test_a_damaged_picture_is_not_hidden_as_a_file(photo):
+    whole = resaved(Image.fromarray(photo("chelsea")), "PNG")
+    with pytest.raises(higan.InputError, match="truncated"):
+        higan.hide(photo("coffee"), Upload(whole.data[:2000], "cut"), key=KEY)
+
+
+@settings(derandomize=True, deadline=None, max_examples=12)
+@given(
+    passphrase=st.text(min_size=1, max_size=20).map(lambda text: text + "é"),
+    data=st.binary(max_size=100),
+    mode=st.sampled_from(["RGB", "RGBA", "L", "LA", "P", "1", "CMYK"]),
+    method=st.sampled_from(["stealth", "robust"]),
+)
+def test_any_passphrase_mode_and_payload(photo, passphrase, data, mode, method):
+    cover = Image.fromarray(photo("coffee", 260, 190)).convert(mode)
+    hidden = higan.hide(cover, data, passphrase=passphrase, method=method)
+    stego = Upload(hidden.to_bytes(), "stego")
+    assert higan.reveal(stego, passphrase=unicodedata.normalize("NFD", passphrase)).data == data
+
+
+def test_four_threads_at_once(photo):
+    def round_trip(number):
+        secret, key = photo("chelsea", 40 + number, 40), bytes([number]) * 32
+        stego = higan.hide(photo("coffee"), secret, key=key, method=METHODS[number % 3]).image
+        return psnr(secret, np.array(higan.reveal(stego, key=key).image))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert min(pool.map(round_trip, range(12))) > 28
+
+
+def test_capacity_is_what_fits(photo):
+    cover = photo("coffee")
+    for method in ("stealth", "robust"):
+        most = higan.capacity(cover)[method].file_bytes
+        data = np.random.default_rng(0).bytes(2 * most)
+        assert (
+            higan.reveal(higan.hide(cover, data[:most], key=KEY, method=method).image, key=KEY).data
+            == data[:most]
+        )
+        with pytest.raises(higan.CapacityError):
+            higan.hide(cover, data, key=KEY, method=method)
+
+
+def test_the_papers_model_works_at_any_size_and_says_that_it_is_public(photo):
+    cover = photo("coffee", 131, 97)
+    hidden = higan.hide(cover, photo("chelsea", 131, 97), model="paper")
+    found = higan.reveal(hidden.image, model="paper")
+    assert "anyone with its weights" in hidden.notices[0]
+    assert hidden.psnr > 30
+    assert psnr(photo("chelsea", 131, 97), np.array(found.image)) > 29
+
+
+def test_the_detector_flags_loud_methods_and_leaves_photos_alone(photo):
+    cover = photo("rocket", 300, 200)
+    lsb = cover & 0xFE | np.random.default_rng(0).integers(2, size=cover.shape, dtype=np.uint8)
+    neural = higan.hide(cover, photo("chelsea", 300, 200), key=KEY).image
+    assert [higan.detect(picture).flagged for picture in (cover, lsb, neural)] == [False, True, True]

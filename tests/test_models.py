@@ -1,0 +1,31 @@
+import hashlib
+import shutil
+
+import pytest
+
+import higan
+from higan.models import SHIPPED, load_model
+
+MOST_MEGABYTES = {"keyed": 8, "paper": 26, "detector": 2}
+
+
+@pytest.mark.parametrize("name", MOST_MEGABYTES)
+def test_shipped_weights_match_their_cards(name):
+    graphs = load_model(name, "keyed", "plain", "detector").graphs.values()
+    assert all(hashlib.sha256(graph.path.read_bytes()).hexdigest() == graph.sha256 for graph in graphs)
+    assert 0 < sum(graph.path.stat().st_size for graph in graphs) < MOST_MEGABYTES[name] * 10**6
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"), [("analysis.onnx", "checksum"), ("card.json", "not a model card")]
+)
+def test_a_damaged_model_is_refused(photo, tmp_path, file, cause):
+    folder = shutil.copytree(SHIPPED / "keyed", tmp_path / "copy")
+    (folder / file).write_bytes((folder / file).read_bytes()[:-9])
+    with pytest.raises(higan.ModelError, match=cause):
+        higan.hide(photo("coffee"), photo("chelsea"), key=bytes(32), model=folder)
+
+
+def test_a_model_of_the_wrong_kind_is_refused(photo):
+    with pytest.raises(higan.ModelError, match="detector model"):
+        higan.hide(photo("coffee"), photo("chelsea"), model="detector")
