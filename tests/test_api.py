@@ -130,6 +130,13 @@ def test_saving_guards_files(photo, tmp_path):
 def test_a_stored_name_stays_inside_the_folder(photo, tmp_path):
     stego = higan.hide(photo("coffee"), Upload(b"text", "../../.profile"), key=KEY).image
     assert higan.reveal(stego, key=KEY).save(tmp_path) == tmp_path / "profile"
+    with pytest.raises(higan.OutputError, match="name of your own"):
+        higan.reveal(stego, key=KEY).save(tmp_path, force=True)
+
+
+def test_one_lazily_opened_image_can_be_cover_and_secret(photo):
+    image = Image.open(io.BytesIO(resaved(Image.fromarray(photo("coffee")), "PNG").data))
+    assert higan.hide(image, image, key=KEY).psnr > 45
 
 
 def test_a_damaged_picture_is_not_hidden_as_a_file(photo):

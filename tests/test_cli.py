@@ -55,6 +55,8 @@ def test_pipes(run):
         ("hide missing.png notes.txt -o out.png", "p", 3, "missing.png"),
         ("hide notes.txt cover.png -o out.png", "p", 3, "notes.txt"),
         ("hide cover.png cover.png -o out.png --model nowhere", "p", 3, "nowhere"),
+        ("hide cover.png - -o out.png", "p", 3, "empty"),
+        ("reveal " + "x" * 300, "p", 3, "too long"),
         ("reveal cover.png -o out.png", "p", 4, "nothing found"),
         ("hide cover.png notes.txt -o cover.png --force", "p", 7, "input"),
         ("hide cover.png notes.txt -o no/out.png", "p", 7, "folder"),

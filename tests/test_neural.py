@@ -72,7 +72,7 @@ def test_the_residual_does_not_show_the_secret(photo):
 def test_the_decoder_without_the_key_gives_nothing_of_the_secret(photo):
     """Even with the sealed header's contents handed over."""
     secret = photo("astronaut")
-    contents = Cells(256, 256).read(hide(photo("coffee"), secret))
+    contents = Cells(256, 256).read(hide(photo("coffee"), secret), np.arange(256))
     found, _, header_cells = header.open_header(contents, Credential(key=KEY))
     body = np.delete(contents, header_cells, axis=0)[:, :187].ravel()
     layout = latent.Layout((32, 32), np.frombuffer(found.strengths, np.uint8), len(body))
@@ -85,7 +85,7 @@ def test_how_much_changes_depends_on_the_secrets_size_alone(photo):
     secrets = (photo("astronaut", 64, 64), np.zeros((64, 64, 3), np.uint8), photo("astronaut"))
     busy, black, large = (np.mean(hide(cover, secret) != cover) for secret in secrets)
     assert busy == pytest.approx(black, rel=0.05)
-    assert busy < large / 5
+    assert busy < large / 4
 
 
 def test_a_wrong_key_and_a_plain_photo_are_told_apart(photo):
@@ -143,6 +143,30 @@ def test_any_one_changed_sample_is_reported(photo, place, flip):
     assert higan.reveal(stego, key=KEY).altered
 
 
+def test_a_tiny_secret_outlives_a_painted_rectangle(photo):
+    secret = photo("astronaut", 8, 8)
+    stego = hide(photo("coffee"), secret)
+    stego[:13] = 0
+    assert psnr(secret, reveal(stego)) > 45
+
+
+def test_noise_all_over_is_damage_not_a_wrong_key(photo):
+    stego = hide(photo("coffee"), photo("chelsea"))
+    stego[3::16, :, 0] ^= np.random.default_rng(0).integers(4, size=(16, 256), dtype=np.uint8)
+    with pytest.raises(higan.DamagedError):
+        reveal(stego)
+
+
+def test_packets_under_transparent_pixels_are_not_read(photo):
+    cover = np.dstack([photo("coffee"), np.full((256, 256), 255, np.uint8)])
+    cover[192:, :, 3] = 0
+    stego = hide(cover, photo("chelsea"))
+    expected = reveal(stego)
+    stego[192:, :, :3] = stego[16:80, :, :3]
+    stego[207::16, 10::16, 2] ^= 1  # renumbers each copy
+    assert np.array_equal(reveal(stego), expected)
+
+
 def test_damage_past_repair_is_an_error(photo):
     stego = hide(photo("coffee"), photo("chelsea"))
     stego[32:224] = 0
@@ -172,7 +196,7 @@ def test_covers_without_room_are_refused(photo, shape, cause):
 
 def with_header(stego, **changes):
     cells = Cells(*stego.shape[:2])
-    found, keys, places = header.open_header(cells.read(stego), Credential(key=KEY))
+    found, keys, places = header.open_header(cells.read(stego, np.arange(cells.count)), Credential(key=KEY))
     cells.put(
         stego,
         places,

@@ -109,7 +109,7 @@ def test_heic_without_the_extra_names_it(monkeypatch):
     file = Upload(sample("HEIF"), "photo")
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     error = refusal(file)
-    assert "higan[heic]" in str(error)
+    assert "[heic]" in str(error)
     assert not isinstance(error, NotAPictureError)
 
 

@@ -17,13 +17,11 @@ from higan.pictures import (
     Upload,
     check_fits,
     encode_picture,
-    keeps_alpha,
-    keeps_profile,
     output_format,
     read_picture,
     to_srgb,
 )
-from higan.results import Found, Hidden, check_survives
+from higan.results import Found, Hidden, check_survives, for_format
 from higan.work import in_parallel
 
 PLAIN = "paper"  # the `method` of results from a model without a passphrase
@@ -57,7 +55,7 @@ def hide(
     check_fits(file_format, picture.size)
 
     def hide_as(format: str) -> Hidden:
-        prepared = _prepared(picture, output_format(format))
+        prepared = for_format(picture, output_format(format))
         if credential:
             written = load_method(chosen).hide(prepared, content, credential, Options(model, rate))
         else:
@@ -66,6 +64,8 @@ def hide(
         if not written.holds_secret(written.stego):
             raise CapacityError("the secret could not be read back from this cover; try another cover")
         notices = (*prepared.notices, *getattr(content, "notices", ()), *written.notices)
+        if isinstance(content, File) and not content.data:
+            notices += ("the secret is an empty file",)
         return Hidden(chosen, notices, written, hide_as, _paths(cover, secret))
 
     return hide_as(format)
@@ -124,7 +124,7 @@ def _unkeyed_model(name: str | Path | None, passphrase: str | None, key: bytes |
 def _read_secret(secret: Source | bytes, exact: bool) -> Secret:
     if isinstance(secret, bytes | bytearray | memoryview):
         return File(bytes(secret))
-    if isinstance(secret, str | os.PathLike) and not os.path.isfile(secret):  # noqa: PTH113 - it never raises
+    if isinstance(secret, str | os.PathLike) and not os.path.isfile(secret):
         secret = Upload(read_file(secret), Path(secret).name)  # a pipe can be read only once
     if not exact:
         try:
@@ -155,17 +155,6 @@ def _choose(method: str | None, secret: Secret, file_format: str, options: Optio
     if isinstance(secret, File) and not METHODS[method].takes_files:
         raise UsageError("the networks hide pictures, not exact files: use the method `stealth` or `robust`")
     return PLAIN if unkeyed else method
-
-
-def _prepared(cover: Picture, file_format: str) -> Picture:
-    """Whatever the output format would do to the pixels must happen before they carry."""
-    notices = cover.notices
-    if not keeps_profile(file_format):
-        cover = to_srgb(cover)
-    if cover.alpha is not None and not keeps_alpha(file_format):
-        cover = cover.flattened()
-        notices += (f"{file_format} has no transparency, so the cover was put over white",)
-    return replace(cover, notices=notices)
 
 
 def _most_telling(failures: list[HiganError], stego: Picture) -> HiganError:

@@ -16,6 +16,11 @@ from higan.files import shown
 CARD_FILE = "card.json"
 SHIPPED = Path(__file__).parent / "weights"
 RUN_MODEL_FOLDER = "model"
+GRAPHS = {
+    "keyed": ["analysis", "writer", "synthesis"],
+    "plain": ["encoder", "decoder"],
+    "detector": ["detector"],
+}
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,20 @@ class Graph:
             session = _session(self)
         return session.run(None, inputs)[0]
 
+    def read(self) -> bytes:
+        """The ONNX file, checked against the card."""
+        try:
+            weights = self.path.read_bytes()
+        except OSError:
+            raise ModelError(f"{shown(self.path)} is missing") from None
+        if hashlib.sha256(weights).hexdigest() != self.sha256:
+            raise ModelError(f"{shown(self.path)} does not match the checksum on its card")
+        return weights
+
 
 @dataclass(frozen=True)
 class Model:
-    kind: str  # "keyed", "plain" or "detector"
+    kind: str  # a key of `GRAPHS`
     multiple: int  # sides must be multiples of this
     graphs: dict[str, Graph]
     folder: Path
@@ -42,21 +57,22 @@ class Model:
 def load_model(name: str | Path, *kinds: str) -> Model:
     """A shipped model by name, or a run or model folder by path. It must be of one of `kinds`."""
     folder = SHIPPED / name if name in shipped_names() else Path(name)
-    if folder.is_file():  # the card, a graph or the checkpoint stands for its folder
-        folder = folder.parent
-    if (folder / RUN_MODEL_FOLDER).is_dir():
-        folder /= RUN_MODEL_FOLDER
     try:
+        if folder.is_file():  # the card, a graph or the checkpoint stands for its folder
+            folder = folder.parent
+        if (folder / RUN_MODEL_FOLDER).is_dir():
+            folder /= RUN_MODEL_FOLDER
         card = json.loads((folder / CARD_FILE).read_bytes())
+        facts = {graph: card["graphs"][graph] for graph in GRAPHS[card["kind"]]}
         graphs = {
-            graph: Graph(folder / f"{graph}.onnx", str(facts["sha256"]), int(facts["halo"]))
-            for graph, facts in card["graphs"].items()
+            graph: Graph(folder / f"{graph}.onnx", str(facts[graph]["sha256"]), int(facts[graph]["halo"]))
+            for graph in facts
         }
         model = Model(str(card["kind"]), int(card["multiple"]), graphs, folder, card)
     except OSError:
         choices = ", ".join(shipped_names())
         raise ModelError(
-            f"no model at {shown(name)}: give a folder from `higan train`, or {choices}"
+            f"no model at {shown(name)}: give a finished run of `higan train`, or one of {choices}"
         ) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ModelError(f"{shown(folder / CARD_FILE)} is not a model card") from None
@@ -78,12 +94,6 @@ _loading = threading.Lock()
 def _session(graph: Graph) -> Any:
     import onnxruntime  # a tenth of a second, which `stealth` and `robust` need not pay
 
-    try:
-        weights = graph.path.read_bytes()
-    except OSError:
-        raise ModelError(f"{shown(graph.path)} is missing") from None
-    if hashlib.sha256(weights).hexdigest() != graph.sha256:
-        raise ModelError(f"{shown(graph.path)} does not match the checksum on its card")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # tiles run side by side, which scales better
     options.log_severity_level = 3
@@ -91,4 +101,4 @@ def _session(graph: Graph) -> Any:
     # TF32 has too few digits for a picture to come back the same on every machine.
     cuda = [("CUDAExecutionProvider", {"use_tf32": 0})]
     providers = cuda if "CUDAExecutionProvider" in onnxruntime.get_available_providers() else []
-    return onnxruntime.InferenceSession(weights, options, providers=[*providers, "CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph.read(), options, providers=[*providers, "CPUExecutionProvider"])

@@ -1,7 +1,8 @@
 """What `hide` and `reveal` return, and how it becomes a file."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from PIL import Image
 
 from higan import metrics
 from higan.errors import OutputError, UsageError
-from higan.files import FilePath, check_output, safe_name, write_file
+from higan.files import FilePath, check_output, safe_name, shown, write_file
 from higan.methods import METHODS
 from higan.methods.base import File, Secret, Written
 from higan.pictures import (
@@ -21,6 +22,7 @@ from higan.pictures import (
     keeps_profile,
     output_format,
     read_picture,
+    to_srgb,
 )
 
 
@@ -47,7 +49,7 @@ class Hidden:
         """The stego as a file, which is decoded and checked before it is returned."""
         file_format, stego = output_format(format), self.written.stego
         check_survives(self.method, file_format)
-        if not fits_format(stego, file_format):
+        if for_format(stego, file_format) is not stego:
             return self._hide_again_as(format).to_bytes(format)
         data = encode_picture(stego, file_format)
         decoded = read_picture(Upload(data, "the stego"))
@@ -98,8 +100,11 @@ class Found:
 
     def save(self, path: FilePath, *, force: bool = False) -> Path:
         """Write atomically, for the owner's eyes only. In a folder, the file gets `name`."""
-        if Path(path).is_dir():
+        if os.path.isdir(path):
             path = Path(path) / self.name
+            if isinstance(self.secret, File) and os.path.lexists(path):
+                # The sender chose this name, so not even `force` lets it replace a file.
+                raise OutputError(f"{shown(path)} already exists; give the output a name of your own")
         check_output(path, force=force, inputs=self._inputs)
         write_file(path, self.to_bytes(Path(path).name), force=force, private=True)
         return Path(path)
@@ -112,6 +117,11 @@ def check_survives(method: str, file_format: str) -> None:
         )
 
 
-def fits_format(picture: Picture, file_format: str) -> bool:
-    alpha_fits = picture.alpha is None or keeps_alpha(file_format)
-    return alpha_fits and (picture.profile is None or keeps_profile(file_format))
+def for_format(cover: Picture, file_format: str) -> Picture:
+    """Whatever the format would do to the pixels must happen before they carry. Mostly that is nothing."""
+    if cover.profile is not None and not keeps_profile(file_format):
+        cover = replace(to_srgb(cover), profile=None, notices=cover.notices)
+    if cover.alpha is not None and not keeps_alpha(file_format):
+        notice = f"{file_format} has no transparency, so the cover was put over white"
+        cover = replace(cover.flattened(), notices=(*cover.notices, notice))
+    return cover

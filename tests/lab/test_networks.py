@@ -42,7 +42,9 @@ def test_higan_has_the_layers_of_table_1():
     assert (parameters(higan.encoder), parameters(higan.decoder)) == (11_392_835, 742_019)
 
 
-@pytest.mark.parametrize(("hider", "count"), [(Baluja, 0), (Duan, 0), (Keyed, 0), (Higan, 12_134_854)])
+@pytest.mark.parametrize(
+    ("hider", "count"), [(Baluja, 488_661), (Duan, 42_574_086), (Keyed, 316_985), (Higan, 12_134_854)]
+)
 def test_hiders_keep_the_shape_and_give_8_bit_stegos(photo, hider, count):
     network, side = hider().eval(), max(32, hider.multiple)
     with torch.no_grad():
@@ -52,7 +54,7 @@ def test_hiders_keep_the_shape_and_give_8_bit_stegos(photo, hider, count):
     assert parameters(network) == count
 
 
-@pytest.mark.parametrize(("detector", "count"), [(XuNet, 0), (SRNet, 0), (ColourNet, 0)])
+@pytest.mark.parametrize(("detector", "count"), [(XuNet, 100_793), (SRNet, 4_777_601), (ColourNet, 42_993)])
 def test_detectors_give_one_logit_a_picture(detector, count):
     assert detector()(torch.rand(3, 3, 48, 40)).shape == (3,)
     assert parameters(detector()) == count

@@ -164,6 +164,25 @@ def test_two_processes_train_as_one_with_twice_the_batch(photos, tmp_path):
     torch.testing.assert_close(two, one, atol=2e-3, rtol=0)
 
 
+def test_later_stages_and_lengthening_lose_nothing(photos, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    runs.train(photos, first, replace(TINY, steps=1))
+    earlier = load_model(first, "plain").graphs["decoder"].sha256
+    runs.train(photos, first, replace(TINY, steps=2))
+    assert load_model(first / "model-1", "plain").graphs["decoder"].sha256 == earlier
+    runs.train(photos, second, replace(TINY, steps=1, seed=1), init=first)
+    assert set(Split.of_run(first).seen) < set(Split.of_run(second).seen)
+    for path in photos.glob("*.png"):
+        Image.open(path).rotate(90).save(path)
+    with pytest.raises(higan.UsageError, match="other photos"):
+        runs.train(photos, first, replace(TINY, steps=3))
+
+
+def test_overriding_one_option_keeps_the_others():
+    recipe = load_recipe("higan-warm-up", parse_override("options.blocks=1"))
+    assert recipe.options == {"blocks": 1, "decoder_width": 16, "modulator": True}
+
+
 def test_a_folder_of_other_files_is_not_taken_for_a_run(photos):
     with pytest.raises(higan.OutputError, match="neither empty nor"):
         runs.train(photos, photos, TINY)

@@ -1,5 +1,6 @@
 """The sender's and the recipient's commands."""
 
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -20,7 +21,7 @@ from higan.cli.terminal import (
     write_standard_output,
 )
 from higan.errors import UsageError
-from higan.files import check_output, open_input, shown
+from higan.files import check_output, make_folder, open_input, shown
 
 if TYPE_CHECKING:
     from higan.results import Found, Hidden
@@ -54,13 +55,11 @@ def hide(
 ) -> None:
     """Hide a picture or a file in a cover picture."""
     from higan.pictures import output_format
-    from higan.results import check_survives
 
     if cover == secret == STANDARD:
         raise UsageError("only one input can be standard input")
     file_format = "png" if output == STANDARD else output.name
-    if output_format(file_format) == "JPEG" and (method or model):
-        check_survives(method or str(model), "JPEG")
+    output_format(file_format)
     _check_paths([cover, secret, passphrase_file], output, force=force, as_json=as_json)
     passphrase = _passphrase(model, passphrase_file, confirm=True)
     with progress_bar():
@@ -85,26 +84,25 @@ def hide(
 
 def reveal(
     stego: Annotated[Path, Argument(help="The picture that holds a secret; - for standard input.")],
-    output: Annotated[
-        Path,
+    target: Annotated[
+        str,
         Option("--output", "-o", help="A file; a folder, to keep the stored name; or - for standard output."),
-    ] = Path(),
+    ] = ".",
     model: Model = None,
     passphrase_file: PassphraseFile = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Bring back what a picture holds."""
-    _check_paths([stego, passphrase_file], None if output.is_dir() else output, force=force, as_json=as_json)
+    if target.endswith(("/", os.sep)):
+        make_folder(target)
+    output = Path(target)
+    _check_paths(
+        [stego, passphrase_file], None if os.path.isdir(output) else output, force=force, as_json=as_json
+    )
     passphrase = _passphrase(model, passphrase_file, confirm=False)
     with progress_bar():
         found = higan.reveal(source(stego), passphrase=passphrase, model=model)
-        if output.is_dir():
-            # The sender chose this name, so --force does not let it replace a file that we did not name.
-            force = force and found.data is None
-            check_output(
-                output / found.name, force=force, inputs=[passphrase_file] if passphrase_file else []
-            )
         output = _deliver(found, output, force)
     if as_json:
         facts = {
@@ -153,7 +151,7 @@ def _check_paths(inputs: list[Path | None], output: Path | None, *, force: bool,
     """Before the prompt and the slow work."""
     files = [path for path in inputs if path not in (None, STANDARD) and path]
     for path in files:
-        if not path.is_fifo():  # opening a pipe would use it up
+        if os.path.isfile(path) or not os.path.lexists(path):  # opening a pipe would use it up
             with open_input(path):
                 pass
     if output == STANDARD and sys.stdout.isatty():

@@ -52,9 +52,9 @@ def train(
     flags |= {"crop": crop, "gamma": gamma, "seed": seed}
     overrides: dict[str, Any] = {"steps": 0} if epochs else {}
     overrides |= {name: value for name, value in flags.items() if value is not None}
-    for assignment in settings or ():
-        overrides |= parse_override(assignment)
-    chosen = load_recipe(recipe or recipe_for(network or "keyed"), overrides)
+    chosen = load_recipe(
+        recipe or recipe_for(network or "keyed"), overrides, *map(parse_override, settings or ())
+    )
     hiders = stegos or [Subject(name, rate) for name in against or ()] or None
     with progress_bar():
         run.train(folder, output, chosen, init=init, against=hiders, tell=tell)

@@ -46,7 +46,9 @@ def source(path: Path) -> "Source":
         return path
     if sys.stdin.isatty():
         raise UsageError("standard input is a terminal: pipe a file in, or name one")
-    return Upload(read_stream(sys.stdin.buffer, "standard input"), "stdin")
+    if not (data := read_stream(sys.stdin.buffer, "standard input")):
+        raise InputError("standard input is empty")  # most likely, the command before it failed
+    return Upload(data, "stdin")
 
 
 def write_standard_output(data: bytes) -> None:

@@ -62,7 +62,7 @@ def pack_picture(picture: Picture, budget: int) -> Packed:
     data = _pack_lossless(picture, budget) or _pack_lossy(picture, budget)
     if data is None:
         raise CapacityError(
-            f"the cover is too small: {max(budget, 0):,} bytes cannot hold the secret picture"
+            f"the cover is too small: the secret picture needs more than its {max(budget, 0):,}-byte room"
         )
     size = picture.size if data[0] == Kind.LOSSLESS else av1.size_of(_lossy_planes(data)[0])
     if size == (width, height):

@@ -8,7 +8,7 @@ import numpy as np
 from higan.arrays import Bytes, Floats, Indices, Mask
 
 
-def transform(bits: Bytes) -> Bytes:
+def transform(bits: Bytes | Mask) -> Bytes:
     """The butterfly over bits[blocks, n]: (a, b) → (T(a) xor T(b), T(b)). It is its own inverse."""
     blocks, n = bits.shape
     columns = np.array(bits.T, np.uint8, order="C")
@@ -62,6 +62,10 @@ def _cancel(beliefs: Floats, frozen: bytes, out: Bytes) -> None:
     elif frozen_count == 1 and frozen[0]:  # a single parity check, which the weakest bit mends
         out[:] = beliefs < 0
         out[np.abs(beliefs).argmin(axis=0), np.arange(out.shape[1])] ^= np.bitwise_xor.reduce(out)
+    elif (
+        n >= 64 and out.shape[1] == 1 and not transform((beliefs < 0).T)[0, np.frombuffer(frozen, bool)].any()
+    ):
+        out[:] = beliefs < 0  # already a codeword, as most nodes of a lightly damaged block are
     else:
         first, second = beliefs[:half], beliefs[half:]
         if 0 in frozen[:half]:

@@ -43,12 +43,15 @@ class Checkpoint:
             state: dict[int, dict[str, Tensor]] = defaultdict(dict)
             for key, tensor in self.tensors[part].items():
                 index, _, name = key.partition("/")
-                state[int(index)][name] = tensor
+                parameter = holder.param_groups[0]["params"][int(index)]
+                # Fused Adam walks raw memory, so its moments need their parameter's layout.
+                alike = tensor.shape == parameter.shape
+                state[int(index)][name] = torch.empty_like(parameter).copy_(tensor) if alike else tensor
             holder.load_state_dict({"state": state, "param_groups": holder.state_dict()["param_groups"]})
 
 
 def save_checkpoint(path: Path, parts: Parts, facts: dict[str, Any]) -> None:
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for part, holder in parts.items():
         named = holder.state_dict()
         if not isinstance(holder, nn.Module):

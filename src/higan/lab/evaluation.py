@@ -86,7 +86,7 @@ def evaluate(
             cover, secret = (
                 standard_photo(folder / name, settings.size) for name in (cover_name, secret_name)
             )
-            trial, figures = _measure(subject, cover, secret, settings.channel)
+            trial, figures = _measure(subject, cover, secret, settings.channel, tell)
             result.rows.append({"cover": cover_name, "secret": secret_name} | figures)
             if trial is not None:
                 _keep(trial, number, result, settings)
@@ -97,12 +97,13 @@ def evaluate(
 
 
 def _measure(
-    subject: Subject, cover: Bytes, secret: Bytes, channel: Channel | None
+    subject: Subject, cover: Bytes, secret: Bytes, channel: Channel | None, tell: Callable[[str], None]
 ) -> tuple[Trial | None, dict[str, float]]:
     started = time.perf_counter()
     try:
         stego = subject.hide(cover, secret)
-    except CapacityError:
+    except CapacityError as error:
+        tell(f"{subject.name} could not hide: {error}")
         return None, {"decoded": 0}
     figures = {"hide_seconds": time.perf_counter() - started} | _likeness("stego", cover, stego)
     figures["residual_correlation"] = residual_correlation(cover, stego, secret)

@@ -1,5 +1,6 @@
 """What one training step does: the paper's game for a hider, plain classification for a detector."""
 
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -14,6 +15,13 @@ from higan.lab.soap import Soap
 
 Figures = dict[str, float]
 
+OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adam": partial(torch.optim.Adam, fused=True),
+    "adamax": torch.optim.Adamax,
+    "sgd": torch.optim.SGD,
+    "soap": Soap,
+}
+
 
 class Player:
     """A network, its optimiser and its first learning rate, on the accelerator."""
@@ -23,13 +31,7 @@ class Player:
     ) -> None:
         self.network = network.to(engine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.lr, self.clip, self.engine = lr, recipe.clip, engine
-        kinds = {
-            "adam": partial(torch.optim.Adam, fused=True),
-            "adamax": torch.optim.Adamax,
-            "sgd": torch.optim.SGD,
-            "soap": Soap,
-        }
-        self.optimiser = kinds[optimiser](network.parameters(), lr=lr, weight_decay=recipe.weight_decay)
+        self.optimiser = OPTIMISERS[optimiser](network.parameters(), lr=lr, weight_decay=recipe.weight_decay)
         self.synced, self._stepper = engine.prepare(network, self.optimiser)
 
     def descend(self, loss: Tensor, lr_factor: float) -> None:

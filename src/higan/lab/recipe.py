@@ -84,16 +84,19 @@ class Recipe:
         return asdict(self)
 
 
-def load_recipe(name: str | Path, overrides: dict[str, Any] | None = None) -> Recipe:
+def load_recipe(name: str | Path, *overrides: dict[str, Any]) -> Recipe:
     """A bundled recipe by name, or a TOML file by path."""
     bundled = sorted(entry.name.removesuffix(".toml") for entry in BUNDLED.iterdir())
     if name not in bundled and not Path(name).exists():
         raise UsageError(f"no recipe {str(name)!r}: give a TOML file or one of {', '.join(bundled)}")
     source = (BUNDLED / f"{name}.toml").read_bytes() if name in bundled else read_file(Path(name))
     try:
-        settings = tomllib.loads(source.decode("utf-8-sig")) | (overrides or {})
+        settings = tomllib.loads(source.decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{name} is not a TOML file: {error}") from error
+    for override in overrides:
+        merged = isinstance(override.get("options"), dict) and isinstance(settings.get("options"), dict)
+        settings |= override | ({"options": settings["options"] | override["options"]} if merged else {})
     if unknown := settings.keys() - {setting.name for setting in fields(Recipe)}:
         raise UsageError(f"unknown recipe setting: {', '.join(sorted(unknown))}")
     return Recipe(**settings)

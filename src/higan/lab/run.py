@@ -1,6 +1,8 @@
 """A training run from start to end: its folder, its split, its starting weights and its exported model."""
 
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,12 @@ from higan.files import make_folder, write_file
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, grow_from
 from higan.lab.export import export, exported_weights
 from higan.lab.networks import Detector, Hider, build
-from higan.lab.photos import SPLIT_FILE, Batches, Split, split_photos
+from higan.lab.photos import SPLIT_FILE, Batches, Split, fingerprint, split_photos
 from higan.lab.recipe import Recipe
 from higan.lab.stegos import StegoBatches
 from higan.lab.subjects import Subject
-from higan.lab.trainer import Trainer, start_engine
-from higan.models import RUN_MODEL_FOLDER, load_model
+from higan.lab.trainer import Progress, Trainer, start_engine
+from higan.models import CARD_FILE, RUN_MODEL_FOLDER, load_model, shipped_names
 
 
 def train(
@@ -41,7 +43,7 @@ def train(
 
     engine = start_engine()
     with engine.main_process_first():
-        split = _recorded_split(photos, run, recipe.seed)
+        split = _recorded_split(photos, run, recipe.seed, init)
         batches = (
             Batches(photos, split, recipe)
             if against is None
@@ -51,6 +53,7 @@ def train(
         tell(f"skipped: {cause}")
 
     trainer = Trainer(network, recipe, batches, run, engine)
+    trainer.progress.sources = _sources(against)
     if (run / CHECKPOINT_FILE).exists():
         trainer.resume(Checkpoint.load(run / CHECKPOINT_FILE))
         tell(f"resuming at step {trainer.progress.steps}")
@@ -59,43 +62,75 @@ def train(
     trainer.fit(tell)
 
     if engine.is_main_process:
-        stage = trainer.stage() | {"photos": len(split.train)}
-        if against is not None:
-            sources = [against] if isinstance(against, Path) else [Path(hider.name) for hider in against]
-            stage["against"] = [source.name for source in sources]
-        export(
-            engine.unwrap_model(network),
-            run / RUN_MODEL_FOLDER,
-            {"stages": [*trainer.progress.earlier, stage]},
-        )
+        setting = {
+            "photos": len(split.train),
+            "device": engine.device.type,
+            "processes": engine.num_processes,
+        }
+        stages = [*trainer.progress.earlier, trainer.progress.stage(recipe.as_dict()) | setting]
+        _export_once(engine.unwrap_model(network), run / RUN_MODEL_FOLDER, stages, tell)
         tell(f"Trained {run}.")
     engine.wait_for_everyone()
 
 
-def _recorded_split(photos: Path, run: Path, seed: int) -> Split:
+def _recorded_split(photos: Path, run: Path, seed: int, init: str | Path | None) -> Split:
     if (run / SPLIT_FILE).exists():
-        return Split.of_run(run)
+        split = Split.of_run(run)
+        paths, seen = [photos / name for name in split.train[:: len(split.train) // 20 + 1]], set(split.seen)
+        if not all(path.is_file() and fingerprint(path) in seen for path in paths):
+            raise UsageError(f"{run} was started on other photos; use a new folder")
+        return split
     if run.is_file() or any(run.glob("*")):
         raise OutputError(f"{run} is neither empty nor a training run; choose a new folder")
     split = split_photos(photos, seed)
+    if earlier := _run_behind(init):  # what the starting weights saw must not be scored either
+        split = replace(split, seen=sorted({*split.seen, *Split.of_run(earlier).seen}))
     make_folder(run)
     write_file(run / SPLIT_FILE, split.to_json(), force=True)
     return split
 
 
+def _sources(against: list[Subject] | Path | None) -> dict[str, Any]:
+    if isinstance(against, list):
+        return {"against": [Path(hider.name).name for hider in against], "rate": against[0].rate}
+    return {"against": [against.name]} if against else {}
+
+
+def _run_behind(init: str | Path | None) -> Path | None:
+    """The run that `init` names, by its folder, its checkpoint or its model."""
+    if init is None or init in shipped_names():
+        return None
+    path = Path(init)
+    folders = [path, path.parent] if path.name in (CHECKPOINT_FILE, RUN_MODEL_FOLDER) else [path]
+    return next((folder for folder in folders if os.path.isfile(folder / CHECKPOINT_FILE)), None)
+
+
 def _start_from(init: str | Path, network: Hider | Detector, trainer: Trainer) -> list[dict[str, Any]]:
     """Load a run's or a model's weights, and return the stages that made them."""
-    model = load_model(init, network.kind)
-    checkpoint_path = model.folder.parent / CHECKPOINT_FILE
-    if checkpoint_path.exists():  # it has full precision, and the discriminator
-        checkpoint = Checkpoint.load(checkpoint_path)
-        grow_from(network, checkpoint.tensors["network"])
-        if "discriminator" in checkpoint.tensors and "discriminator" in trainer.game.parts:
-            checkpoint.restore({"discriminator": trainer.game.parts["discriminator"]})
-    else:
+    run = _run_behind(init)
+    if run is None:
+        model = load_model(init, network.kind)
         weights = exported_weights(model)
         grow_from(network, {name: weights[name] for name in weights.keys() - _constants(network)})
-    return model.card["stages"]
+        return model.card["stages"]
+    checkpoint = Checkpoint.load(run / CHECKPOINT_FILE)  # it has full precision, and the discriminator
+    grow_from(network, checkpoint.tensors["network"])
+    if "discriminator" in checkpoint.tensors and "discriminator" in trainer.game.parts:
+        checkpoint.restore({"discriminator": trainer.game.parts["discriminator"]})
+    progress = Progress(**checkpoint.facts["progress"])
+    return [*progress.earlier, progress.stage(checkpoint.facts["recipe"])]
+
+
+def _export_once(
+    network: Hider | Detector, folder: Path, stages: list[dict[str, Any]], tell: Callable[[str], None]
+) -> None:
+    """A lengthened run keeps its earlier model, since stegos open only with the one that made them."""
+    if (folder / CARD_FILE).exists():
+        steps = load_model(folder, network.kind).card["stages"][-1]["steps"]
+        if steps == stages[-1]["steps"]:
+            return
+        tell(f"the earlier model is now {folder.rename(folder.with_name(f'{folder.name}-{steps}'))}")
+    export(network, folder, {"stages": stages})
 
 
 def _constants(network: Hider | Detector) -> set[str]:

@@ -10,7 +10,7 @@ from higan.api import needs_passphrase
 from higan.arrays import Bytes
 from higan.keys import Credential
 from higan.methods import METHODS, plain
-from higan.methods.stealth import QUIET_RATE, blocks
+from higan.methods.stealth import QUIET_RATE, blocks, checked_rate
 from higan.methods.stealth.costs import cost_map
 from higan.models import load_model
 from higan.pictures import Picture
@@ -43,6 +43,9 @@ class Subject:
 
     name: str
     rate: float | None = None  # for `stealth` and the controls
+
+    def __post_init__(self) -> None:
+        checked_rate(self.rate)
 
     @property
     def model(self) -> str | None:

@@ -35,7 +35,13 @@ class Progress:
     wall_seconds: float = 0
     cpu_seconds: float = 0
     history: list[Figures] = field(default_factory=list)  # a row for each validation
+    sources: dict[str, Any] = field(default_factory=dict)  # where a detector's stegos come from
     earlier: list[dict[str, Any]] = field(default_factory=list)  # the stages behind the starting weights
+
+    def stage(self, recipe: dict[str, Any]) -> dict[str, Any]:
+        """What a model's card says of this run."""
+        spent = {"steps": self.steps, "cpu_minutes": round(self.cpu_seconds / 60, 1)}
+        return {"recipe": recipe, **self.sources, **spent, "history": self.history}
 
 
 def start_engine() -> Accelerator:
@@ -62,23 +68,14 @@ class Trainer:
         self.last_step = recipe.steps or math.ceil(recipe.epochs * self.steps_an_epoch)
 
     def resume(self, checkpoint: Checkpoint) -> None:
-        before = Recipe(**checkpoint.facts["recipe"]).as_dict()
-        changed = [name for name, value in self.recipe.as_dict().items() if value != before[name]]
+        progress = Progress(**checkpoint.facts["progress"])
+        before = Recipe(**checkpoint.facts["recipe"]).as_dict() | progress.sources
+        now = self.recipe.as_dict() | self.progress.sources
+        changed = [name for name, value in before.items() if value != now.get(name)]
         if changed := sorted(set(changed) - MAY_CHANGE):
             raise UsageError(f"{self.run} was started with another {', '.join(changed)}; use a new folder")
         checkpoint.restore(self.game.parts)
-        self.progress = Progress(**checkpoint.facts["progress"])
-
-    def stage(self) -> dict[str, Any]:
-        """What a model's card says of this run."""
-        return {
-            "recipe": self.recipe.as_dict(),
-            "steps": self.progress.steps,
-            "cpu_minutes": round(self.progress.cpu_seconds / 60, 1),
-            "device": self.engine.device.type,
-            "processes": self.engine.num_processes,
-            "history": self.progress.history,
-        }
+        self.progress = progress
 
     def fit(self, tell: Callable[[str], None]) -> None:
         """Train to the end of the steps or of the time budget."""

@@ -12,7 +12,7 @@ def find_pictures(paths: Iterable[FilePath]) -> list[Path]:
     """Each folder's pictures at any depth, by name. Other paths stay, for the reader to judge."""
     found: list[Path] = []
     for path in map(Path, paths):
-        found += sorted(_pictures_under(path), key=lambda file: file.parts) if os.path.isdir(path) else [path]  # noqa: PTH112
+        found += sorted(_pictures_under(path), key=lambda file: file.parts) if os.path.isdir(path) else [path]
     return list(dict.fromkeys(found))
 
 
@@ -21,5 +21,5 @@ def _pictures_under(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for path in (Path(parent, name) for name in names if not name.startswith(".")):
-            if path.suffix.lower() in SUFFIXES and os.path.isfile(path):  # noqa: PTH113
+            if path.suffix.lower() in SUFFIXES and os.path.isfile(path):
                 yield path

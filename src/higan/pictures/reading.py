@@ -45,7 +45,7 @@ def read_picture(source: Source) -> Picture:
         return _from_array(source)
     if isinstance(source, Image.Image):
         name = shown(os.fsdecode(getattr(source, "filename", "")) or "the image")
-        with _decoding(name, "picture"):
+        with _SHARED_IMAGES, _decoding(name, "picture"):
             return _from_image(source, name)
     raise InputError(f"a picture is a path, a Pillow image or an array, not {type(source).__name__}")
 
@@ -118,3 +118,4 @@ class _Quiet:
 
 
 _QUIET = _Quiet()
+_SHARED_IMAGES = threading.Lock()  # a caller's image may load lazily, which two threads cannot do at once

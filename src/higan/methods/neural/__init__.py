@@ -17,35 +17,39 @@ from higan.pictures import Picture
 
 FEWEST_CELLS = 16  # a cover of 64 × 64
 MOST_BITS_A_BLOCK = 3 * latent.PLANES  # more gains little, so a small secret leaves the other cells alone
-FEWEST_PACKETS = 12  # so that a tiny secret, too, can lose one
+# A tiny secret would suffer badly from the loss of one packet, so spare cells repeat its packets.
+FEWEST_PACKETS, CELLS_FOR_REPEATS = 8, 48
+MOST_BLOCKS_A_PACKET = 64
 
 
 def hide(cover: Picture, secret: Secret, credential: Credential, options: Options) -> Written:
     assert isinstance(secret, Picture)
     model = load_model(options.model or networks.DEFAULT_MODEL, "keyed")
+    model.graphs["synthesis"].read()  # else the secret would be hidden for a decoder that is not there
     cells, usable = _usable_cells(cover)
     secret, notices = _fitted(secret, cover, len(usable))
     keys = credential.fresh_keys()
 
     # Which cells change depends on the two sizes and the key, never on what the secret shows.
     header_cells = header_places(usable)
-    free = np.setdiff1d(usable, header_cells, assume_unique=True)
+    free = np.delete(usable, np.searchsorted(usable, header_cells))
     wanted = latent.spectrum_length(_blocks(secret.size)) * MOST_BITS_A_BLOCK // (8 * PACKET_BYTES)
-    body_cells = np.sort(free[keys.order("neural/cells", len(free))[: max(wanted, FEWEST_PACKETS)]])
+    count = min(max(wanted, FEWEST_PACKETS), len(free))
+    repeats = max(min(CELLS_FOR_REPEATS, len(free)) // count, 1)
+    body_cells = np.sort(free[keys.order("neural/cells", len(free))[: count * repeats]])
 
-    layout, body = latent.pack(networks.analyse(secret.pixels, model), len(body_cells) * PACKET_BYTES, keys)
-    stego = cover.with_pixels(networks.write(cover.pixels, cells, body_cells, to_packets(body, keys), model))
+    layout, body = latent.pack(networks.analyse(secret.pixels, model), count * PACKET_BYTES, keys)
+    packets = np.tile(to_packets(body, keys), (repeats, 1))
+    stego = cover.with_pixels(networks.write(cover.pixels, cells, body_cells, packets, model))
 
     # The header comes last and replaces low bits alone, so that its digest can cover all the rest.
     digest = picture_digest(stego, cells, header_cells)
-    header = Header(
-        networks.identity(model), secret.size, len(body_cells), digest, layout.strengths.tobytes()
-    )
+    header = Header(networks.identity(model), secret.size, count, digest, layout.strengths.tobytes())
     marked = cells.take(stego.pixels, header_cells) & 0xFC | low_bits(header.sealed(keys)[None])
     cells.put(stego.pixels, header_cells, marked)
 
     def holds_secret(picture: Picture) -> bool:
-        contents = cells.read(picture.pixels)
+        contents = cells.read(picture.pixels, usable)
         try:
             found = open_header(contents, credential)[0]
         except HiganError:
@@ -57,14 +61,15 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
 
 def reveal(stego: Picture, credential: Credential, options: Options) -> Read:
     cells = Cells(*stego.pixels.shape[:2])
-    contents = cells.read(stego.pixels)
-    header, keys, header_cells = open_header(contents, credential)
+    usable = cells.usable(stego.opaque)  # the digest vouches for opaque pixels alone
+    contents = cells.read(stego.pixels, usable)
+    header, keys, header_rows = open_header(contents, credential)
     model = networks.find_model(header.model, options.model)
 
     width, height = header.size
     blocks = _blocks(header.size)
-    # No writer gives a packet more than a few dozen blocks, so this bounds what is allocated below.
-    if not (0 < header.packets <= 2 * cells.count and 0 < math.prod(blocks) <= 64 * header.packets):
+    bounded = 0 < math.prod(blocks) <= MOST_BLOCKS_A_PACKET * header.packets
+    if not (bounded and header.packets <= 2 * cells.count):  # before anything is allocated
         raise DamagedError("the picture is too small for the secret that it names; was it cropped?")
     body, missing = from_packets(contents, header.packets, keys)
     if missing.mean() > 0.5:
@@ -73,7 +78,7 @@ def reveal(stego: Picture, credential: Credential, options: Options) -> Read:
     layout = latent.Layout(blocks, np.frombuffer(header.strengths, np.uint8), len(body))
     lost = missing.repeat(PACKET_BYTES) if missing.any() else None
     pixels = networks.synthesise(*latent.unpack(body, lost, layout, keys), model)
-    altered = picture_digest(stego, cells, header_cells) != header.digest
+    altered = lost is not None or picture_digest(stego, cells, usable[header_rows]) != header.digest
     return Read(Picture(np.ascontiguousarray(pixels[:height, :width])), altered)
 
 
@@ -87,7 +92,7 @@ def _usable_cells(cover: Picture) -> tuple[Cells, Indices]:
     usable = cells.usable(cover.opaque)
     if len(usable) < FEWEST_CELLS:
         lacking = "is too small" if cells.count < FEWEST_CELLS else "has too little opaque area"
-        raise CapacityError(f"the cover {lacking}: `neural` needs at least 64×64 opaque pixels")
+        raise CapacityError(f"the cover {lacking}: `neural` needs a solid area of about 64×64 pixels")
     return cells, usable
 
 
@@ -107,6 +112,7 @@ def _largest_secret(size: tuple[int, int], cover: Picture, usable_cells: int) ->
     if cover.alpha is not None:
         # A little over the opaque area costs less quality than scaling would.
         scale = min(scale, math.sqrt(1.15 * usable_cells * PIXELS / math.prod(size)))
+        scale = min(scale, 8 * usable_cells * latent.BLOCK / max(size))  # a sliver still fills whole blocks
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 

@@ -46,9 +46,9 @@ class Cells:
         self._grid(image)[squares] = samples[: len(squares[0])].reshape(-1, SIDE, SIDE, 3)
         image[runs] = samples[len(squares[0]) :].reshape(-1, PIXELS, 3)
 
-    def read(self, pixels: Bytes) -> Bytes:
-        """[cells, 192]: what every cell holds."""
-        words = self.take(pixels, np.arange(self.count)).view("<u4")
+    def read(self, pixels: Bytes, numbers: Indices) -> Bytes:
+        """[cells, 192]: what they hold."""
+        words = self.take(pixels, numbers).view("<u4")
         words &= 0x03030303
         words *= 0x40100401  # gathers the four pairs of bits in the top byte
         return (words >> 24).astype(np.uint8)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from higan.arrays import Bytes, Indices
-from higan.errors import NothingFoundError, WrongPassphraseError
+from higan.errors import DamagedError, NothingFoundError, WrongPassphraseError
 from higan.keys import SALT_BYTES, Credential, Keys
 from higan.methods.base import FORMAT_VERSION, check_version
 from higan.methods.neural.cells import Cells
@@ -40,11 +40,11 @@ def header_places(usable: Indices) -> Indices:
     copies = 2 if len(usable) < 128 else min(3 + len(usable) // 500, 32)
     # A golden-ratio walk keeps the copies between them out of any one row or column.
     shares = np.append(np.arange(copies - 1) * 0.618034 % 1, 1)
-    return usable[np.unique((shares * (len(usable) - 1)).astype(int))]
+    return usable[sorted({int(share * (len(usable) - 1)) for share in shares})]
 
 
 def open_header(contents: Bytes, credential: Credential) -> tuple[Header, Keys, Indices]:
-    """From the contents of all cells: the header, its keys, and the cells that hold it unharmed."""
+    """The header, its keys, and the rows of `contents` that hold it unharmed."""
     marked = np.flatnonzero((contents[:, : len(MARK)] == np.frombuffer(MARK, np.uint8)).all(axis=1))
     copies = Counter(contents[number].tobytes() for number in marked)
     salts: set[bytes] = set()
@@ -56,9 +56,10 @@ def open_header(contents: Bytes, credential: Credential) -> tuple[Header, Keys, 
         if (fields := keys.unseal("neural/header", sealed)) is not None:
             unharmed = (contents[marked] == np.frombuffer(copy, np.uint8)).all(axis=1)
             return _parse(fields), keys, marked[unharmed]
-    # A single mark can be chance: one 100-megapixel photo in 10,000 has one.
-    if len(marked) > 1:
+    if len(copies) < len(marked):  # two copies agree, so they are as they were written
         raise WrongPassphraseError("the passphrase is wrong")
+    if len(marked) > 1:  # a single mark can be chance: one 100-megapixel photo in 10,000 has one
+        raise DamagedError("the picture was changed past repair, or the passphrase is wrong")
     raise NothingFoundError("no `neural` header")
 
 

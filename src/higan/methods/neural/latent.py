@@ -45,7 +45,7 @@ class Layout:
         """For each value of each plane. Every bit goes where the error is largest, and takes 6 dB off it."""
         errors = (self.strengths[:, None].astype(int) - 2 * np.arange(MOST_BITS)).ravel()
         granted = np.argsort(-errors, kind="stable")[: self.body_bytes * 8 // self.length]
-        return np.bincount(granted[errors[granted] > 0] // MOST_BITS, minlength=PLANES)
+        return np.bincount(granted // MOST_BITS, minlength=PLANES)
 
     def table(self, body: Bytes | Mask) -> Bytes | Mask:
         """A view [bits of all planes, length / 8]. A stretch of the body holds a little of every plane."""
@@ -134,5 +134,5 @@ def _repaired(spectrum: Floats, missing: Mask, mixer: _Mixer, *, smooth: bool) -
     for _ in range(REPAIR_ROUNDS if smooth else 0):
         around = np.pad(mixer.unmix(spectrum), 1, "edge")
         blurred = (around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]) / 4
-        spectrum[missing] = mixer.mix(blurred)[missing]
+        spectrum[missing] = mixer.mix(blurred.astype(np.float32))[missing]
     return mixer.unmix(spectrum)

@@ -1,6 +1,6 @@
 """The encrypted body, cut into cells that each say which part they are.
 
-A reader therefore needs neither the cover's alpha nor a map, and a painted cell simply drops out.
+A reader therefore needs no map, and a painted cell simply drops out.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ def to_packets(body: Bytes, keys: Keys) -> Bytes:
 
 
 def from_packets(contents: Bytes, count: int, keys: Keys) -> tuple[Bytes, Mask]:
-    """The body, from the contents of all cells, and which of its packets were missing."""
+    """The body, from the contents of the cells, and which of its packets were missing."""
     tags = np.pad(contents[:, PACKET_BYTES:], ((0, 0), (0, 8 - TAG_BYTES))).view("<u8")[:, 0]
     numbers = tags ^ _checks(contents[:, :PACKET_BYTES], keys)
     genuine = numbers < count  # any other cell passes with a chance of count / 2^40

@@ -6,8 +6,10 @@ from higan.keys import Credential
 from higan.methods.base import Capacity, File, Options, Read, Secret, Written
 from higan.methods.robust import body, reader, writer
 from higan.methods.robust.grid import Grid, grids_to_write
+from higan.metrics import psnr
 from higan.pictures import Picture, to_srgb
 
+_PLAIN_TO_SEE_DB = 30
 _ENOUGH_FOR_A_PICTURE = 4000  # bytes; with less, a picture gives up some durability for more
 
 
@@ -24,6 +26,8 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
         return reader.holds(picture.pixels, credential, packed.data)
 
     stego = Picture(writer.write(cover.pixels, grid, credential, packed.data))
+    if psnr(cover.pixels, stego.pixels) < _PLAIN_TO_SEE_DB:
+        notices.append("the cover changed visibly; a busy photo with less pure white or black hides better")
     return Written(stego, cover, holds_secret, tuple(notices))
 
 

@@ -20,7 +20,7 @@ _FILE_OVERHEAD = payload.FILE_OVERHEAD + _NAME_BYTES
 
 
 def hide(cover: Picture, secret: Secret, credential: Credential, options: Options) -> Written:
-    rate = _checked_rate(options.rate)
+    rate = checked_rate(options.rate)
     given_size = cover.size
     cover, pixels, notices = _prepare(cover)
     room = message.room(pixels)
@@ -64,7 +64,7 @@ def capacity(cover: Picture) -> Capacity:
     return Capacity(f"a file of {most:,} bytes ({quiet:,} at the quiet rate), or a picture", most, quiet)
 
 
-def _checked_rate(rate: object) -> float:
+def checked_rate(rate: object) -> float:
     if rate is None:
         return QUIET_RATE
     if isinstance(rate, bool) or not isinstance(rate, Real) or not (rate <= MAX_RATE and float(rate) > 0):
