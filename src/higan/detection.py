@@ -1,16 +1,19 @@
 """Scoring a picture with a trained steganalyser (docs/steganalysis.md)."""
 
 import math
+import secrets
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
+from higan.api import reveal
 from higan.arrays import Bytes
-from higan.errors import InputError
+from higan.errors import DamagedError, InputError, NothingFoundError
+from higan.keys import KEY_BYTES
 from higan.models import Model, load_model
-from higan.pictures import Source, read_picture
+from higan.pictures import Picture, Source, read_picture
 from higan.work import in_parallel
 
 DEFAULT_MODEL = "detector"
@@ -33,10 +36,20 @@ class Detection:
 
 
 def detect(picture: Source, *, model: str | Path | None = None) -> Detection:
-    """How much `picture` looks like a stego. It needs no passphrase."""
-    detector = load_model(model or DEFAULT_MODEL, "detector")
-    logit = mean_logit(read_picture(picture).flattened().pixels, detector)
-    return Detection((1 + math.tanh(logit / 2)) / 2)
+    """How much `picture` looks like a stego. With `model`, that network alone decides."""
+    detector, seen = load_model(model or DEFAULT_MODEL, "detector"), read_picture(picture)
+    if model is None and _bears_a_mark(seen):
+        return Detection(1.0)
+    return Detection((1 + math.tanh(mean_logit(seen.flattened().pixels, detector) / 2)) / 2)
+
+
+def _bears_a_mark(picture: Picture) -> bool:
+    """`neural` and `robust` have public marks: under any key, they say more than "nothing found"."""
+    try:
+        reveal(picture, key=secrets.token_bytes(KEY_BYTES))
+    except (NothingFoundError, DamagedError) as failure:
+        return type(failure) is not NothingFoundError
+    return True
 
 
 def mean_logit(pixels: Bytes, detector: Model) -> float:

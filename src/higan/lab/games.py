@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
 
 from higan.lab.checkpoint import Parts
 from higan.lab.networks import Detector, Hider, XuNet
@@ -64,16 +64,15 @@ class HidingGame:
     def step(self, cover: Tensor, secret: Tensor, number: int, lr_factor: float) -> Figures:
         recipe = self.recipe
         stego, revealed = self.player.synced(cover, secret)
-        cover_error, secret_error = squared_error(cover, stego), squared_error(secret, revealed)
-        figures = {"stego_psnr": psnr(cover_error), "secret_psnr": psnr(secret_error)}
+        figures = {"stego_psnr": psnr(cover, stego), "secret_psnr": psnr(secret, revealed)}
 
         if self.rival and number % recipe.generator_steps == 0:
             rival_loss, figures["discriminator_accuracy"] = classify(self.rival.synced, cover, stego.detach())
             self.rival.descend(rival_loss, lr_factor)  # Eq. 11
 
-        loss = recipe.beta * self._loss(secret_error)  # Eq. 8
+        loss = recipe.beta * self._loss(secret, revealed)  # Eq. 8
         if recipe.alpha:
-            loss = loss + recipe.alpha * self._loss(cover_error)  # Eq. 7
+            loss = loss + recipe.alpha * self._loss(cover, stego)  # Eq. 7
         if self.rival and recipe.gamma:
             self.rival.network.requires_grad_(False)
             # Covers ride along because batch norm must see the mix that it was trained on.
@@ -88,14 +87,13 @@ class HidingGame:
     def validate(self, cover: Tensor, secret: Tensor) -> tuple[Figures, list[Tensor]]:
         """Figures, and the rows of a sample sheet."""
         stego, revealed = self.player.network(cover, secret)
-        figures = {
-            "stego_psnr": psnr(squared_error(cover, stego)),
-            "secret_psnr": psnr(squared_error(secret, revealed.clamp(0, 1))),
-        }
+        figures = {"stego_psnr": psnr(cover, stego), "secret_psnr": psnr(secret, revealed.clamp(0, 1))}
         return figures, [cover, stego, (stego - cover).abs() * 10, secret, revealed]
 
-    def _loss(self, errors: Tensor) -> Tensor:
-        return (errors + self.recipe.floor).log().mean() if self.recipe.loss == "log" else errors.mean()
+    def _loss(self, original: Tensor, copy: Tensor) -> Tensor:
+        recipe, errors = self.recipe, squared_error(original, copy)
+        loss = (errors + recipe.floor).log().mean() if recipe.loss == "log" else errors.mean()
+        return loss + recipe.ssim * dissimilarity(original, copy) if recipe.ssim else loss
 
 
 class DetectionGame:
@@ -128,5 +126,16 @@ def squared_error(first: Tensor, second: Tensor) -> Tensor:
     return ((first - second) * 255).square().mean((1, 2, 3))
 
 
-def psnr(errors: Tensor) -> float:
-    return (10 * torch.log10(255**2 / errors.clamp(min=1e-3))).mean().item()
+def dissimilarity(first: Tensor, second: Tensor) -> Tensor:
+    """1 − SSIM, with a 5 × 5 box for its window."""
+    x, y = first - 0.5, second - 0.5  # centred, for float32's sake
+    moments = avg_pool2d(torch.cat([x, y, x * x + y * y, x * y], 1), 5, stride=1)
+    mean_x, mean_y, squares, products = moments.chunk(4, 1)
+    brightness = 1 - (mean_x - mean_y) ** 2 / ((mean_x + 0.5) ** 2 + (mean_y + 0.5) ** 2 + 0.01**2)
+    structure = (2 * (products - mean_x * mean_y) + 0.03**2) / (squares - mean_x**2 - mean_y**2 + 0.03**2)
+    return 1 - (brightness * structure).mean()
+
+
+def psnr(first: Tensor, second: Tensor) -> float:
+    errors = squared_error(first, second.detach()).clamp(min=1e-3)
+    return (10 * torch.log10(255**2 / errors)).mean().item()

@@ -30,6 +30,7 @@ class Recipe:
     stegos: int = 0  # detectors: the stegos to make beforehand; 0 for one of each photo, up to 4000
     patch: int = 0  # detectors: make them from crops of this side; 0 for whole photos
     harsh: float = 0  # detectors: the share of covers that are sharpened and saturated
+    grain: float = 0  # detectors: the share of covers that get grain and coarser levels
     jpeg: float = 0  # detectors: the share of covers that are a JPEG first
 
     epochs: int = 200
@@ -48,6 +49,7 @@ class Recipe:
 
     loss: Literal["squared", "log"] = "squared"  # Eq. 7 and 8 in 8-bit levels, or each picture's log of them
     floor: float = 0.1  # added under the log, so that flat crops do not take over
+    ssim: float = 0  # the weight of 1 − SSIM, added to each picture's loss
     alpha: float = 1  # weights in Eq. 10: cover,
     beta: float = 0.75  # secret,
     gamma: float = 1  # and adversarial

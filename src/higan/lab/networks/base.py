@@ -30,8 +30,8 @@ class Hider(nn.Module):
 
     def forward(self, cover: Tensor, secret: Tensor) -> tuple[Tensor, Tensor]:
         """The stego as an 8-bit file would hold it, and the secret revealed from that."""
-        stego = self.encode(cover, secret).float()
-        stego = straight_through((stego.clamp(0, 1) * 255).round() / 255, stego)
+        stego = self.encode(cover, secret).float().clamp(0, 1)
+        stego = straight_through((stego * 255).round() / 255, stego)
         return stego, self.decode(stego).float()
 
     def graphs(self) -> dict[str, Graph]:

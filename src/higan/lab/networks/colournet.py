@@ -7,7 +7,7 @@ from higan.lab.networks.base import Detector, conv_bn_relu
 from higan.lab.networks.xunet import HighPass
 
 # A photo's channels share their fine detail, so the differences are quiet and a change stands out.
-MIXTURES = torch.tensor([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, -1, 1], [1, 0, -1]])
+MIXTURES = torch.tensor([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, 1, -1], [-1, 0, 1]])
 
 
 class ColourNet(Detector):
@@ -15,7 +15,7 @@ class ColourNet(Detector):
         super().__init__()
         self.kv = HighPass(MIXTURES)
         self.layers = nn.Sequential(
-            conv_bn_relu(2 * len(MIXTURES), 16, 3),
+            conv_bn_relu(2 * len(MIXTURES) + 3, 16, 3),
             conv_bn_relu(16, 24, 3, stride=2),
             conv_bn_relu(24, 48, 3, stride=2),
             conv_bn_relu(48, 64, 3, stride=2),
@@ -25,5 +25,9 @@ class ColourNet(Detector):
     def forward(self, pictures: Tensor) -> Tensor:
         residuals = self.kv(pictures)
         # Two scales: ±1 changes need the fine one, and the neural hiders the coarse one.
-        bounded = torch.cat([torch.tanh(residuals / 2), torch.tanh(residuals / 12)], 1)
-        return self.linear(self.layers(bounded).mean((2, 3)))[:, 0]
+        fine, coarse = torch.tanh(residuals / 2), torch.tanh(residuals / 12)
+        # Replacing the lowest bit only raises a sample to odd or lowers it to even; grain has no such bias.
+        halves = (pictures[..., 2:-2, 2:-2] * 255).round() / 2
+        parity = 4 * (halves - halves.floor()) - 1
+        features = torch.cat([fine, coarse, parity * fine[:, 1:]], 1)
+        return self.linear(self.layers(features).mean((2, 3)))[:, 0]

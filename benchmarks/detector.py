@@ -1,0 +1,53 @@
+"""How often the shipped detector flags unseen photos and their stegos (docs/steganalysis.md).
+
+python benchmarks/detector.py PHOTOS...
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import higan
+from higan.channel import Channel
+from higan.lab.subjects import Subject
+from higan.pictures import Picture, find_pictures, read_picture
+
+LARGEST_STEGO = 1024  # the middle of a larger photo stands for it
+
+
+def resized(pixels, resample):
+    return np.asarray(Image.fromarray(pixels).resize((256, 256), resample))
+
+
+def stego(name, pixels):
+    top, left = (max(side - LARGEST_STEGO, 0) // 2 for side in pixels.shape[:2])
+    cover = np.ascontiguousarray(pixels[top : top + LARGEST_STEGO, left : left + LARGEST_STEGO])
+    return Subject(name).hide(cover, cover[::-1, ::-1].copy())
+
+
+def flags(pixels):
+    photos = {
+        "Untouched": pixels,
+        "256 px, bilinear": resized(pixels, Image.Resampling.BILINEAR),
+        "256 px, Lanczos": resized(pixels, Image.Resampling.LANCZOS),
+        "JPEG q85": Channel("JPEG", 85).apply(Picture(pixels)),
+        "LSB": stego("lsb", pixels),
+        "`neural`": stego("neural", pixels),
+    }
+    by_network = {"`neural`, network alone": higan.detect(photos["`neural`"], model="detector").flagged}
+    return {name: higan.detect(photo).flagged for name, photo in photos.items()} | by_network
+
+
+def main():
+    for number, folder in enumerate(map(Path, sys.argv[1:])):
+        rows = [flags(read_picture(path).flattened().pixels) for path in find_pictures([folder])]
+        if number == 0:
+            print("| Photos | " + " | ".join(rows[0]) + " |\n" + "| --- " * (len(rows[0]) + 1) + "|")
+        counts = (str(sum(row[name] for row in rows)) for name in rows[0])
+        print(f"| {len(rows)} {folder.name} | " + " | ".join(counts) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
