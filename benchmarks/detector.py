@@ -36,8 +36,7 @@ def flags(pixels):
         "LSB": stego("lsb", pixels),
         "`neural`": stego("neural", pixels),
     }
-    by_network = {"`neural`, network alone": higan.detect(photos["`neural`"], model="detector").flagged}
-    return {name: higan.detect(photo).flagged for name, photo in photos.items()} | by_network
+    return {name: higan.detect(photo).flagged for name, photo in photos.items()}
 
 
 def main():

@@ -1,4 +1,6 @@
 import os
+import random
+import secrets
 import subprocess
 import sys
 
@@ -6,6 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
+
+
+@pytest.fixture(autouse=True)
+def seeded_salts(monkeypatch):
+    """Quality varies a little with the salt, so each test draws the same ones on every run."""
+    monkeypatch.setattr(secrets, "token_bytes", random.Random(0).randbytes)
 
 
 @pytest.fixture(scope="session")

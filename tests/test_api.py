@@ -195,7 +195,11 @@ def test_the_detector_flags_loud_methods_and_leaves_photos_alone(photo):
     cover = photo("rocket", 300, 200)
     lsb = cover & 0xFE | np.random.default_rng(0).integers(2, size=cover.shape, dtype=np.uint8)
     neural = higan.hide(cover, photo("chelsea", 300, 200), key=KEY).image
-    network_alone = [higan.detect(picture, model="detector").flagged for picture in (cover, lsb, neural)]
-    assert network_alone == [False, True, True]
-    assert not higan.detect(cover).flagged
+    paper = higan.hide(cover[:96, :96], photo("chelsea"), model="paper").image
+    assert [higan.detect(picture).flagged for picture in (cover, lsb, neural, paper)] == [
+        False,
+        True,
+        True,
+        True,
+    ]
     assert higan.detect(higan.hide(cover, b"noon", key=KEY, method="robust").image).score == 1

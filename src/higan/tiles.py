@@ -74,6 +74,6 @@ def round_up(number: int, multiple: int) -> int:
 
 
 def padded(pixels: NDArray[Any], multiple: int) -> NDArray[Any]:
-    """The last row and column repeated, up to a multiple."""
+    """Mirrored up to a multiple. That continues the fine checkerboards on which hiders carry a secret."""
     below, beside = (-side % multiple for side in pixels.shape[:2])
-    return np.pad(pixels, ((0, below), (0, beside), (0, 0)), "edge") if below or beside else pixels
+    return np.pad(pixels, ((0, below), (0, beside), (0, 0)), "reflect") if below or beside else pixels

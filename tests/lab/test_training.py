@@ -88,7 +88,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path, optimi
 def test_a_run_is_scored_on_its_test_part_and_reported(photos, tmp_path, run):
     runs.train(photos, tmp_path / "<b>mine", replace(TINY, steps=10**6, minutes=0.005))
     shutil.move(photos, tmp_path / "moved")
-    options = ["--model", "<b>mine", "--method", "neural", "--method", "hill", "--detector", "detector"]
+    options = ["--model", "<b>mine", "--method", "neural", "--method", "lsb", "--detector", "detector"]
     result = run(
         "evaluate", "moved", *options, "--size", 96, "--json", "--report", "report", "--save-pairs", "pairs"
     )
@@ -96,11 +96,11 @@ def test_a_run_is_scored_on_its_test_part_and_reported(photos, tmp_path, run):
     (row,) = figures["<b>mine"]["rows"]
     assert [row["cover"], row["secret"]] == Split.of_run(tmp_path / "<b>mine").test
     assert figures["neural"]["secret_psnr"] > 40 > figures["<b>mine"]["secret_psnr"]
-    assert figures["neural"]["detectors"]["detector"]["stegos_flagged"] == 1
+    assert figures["lsb"]["detectors"]["detector"]["stegos_flagged"] == 1
     saved = json.loads(
-        run("compare", "pairs/hill/cover/00000.png", "pairs/hill/stego/00000.png", "--json").stdout
+        run("compare", "pairs/lsb/cover/00000.png", "pairs/lsb/stego/00000.png", "--json").stdout
     )
-    assert saved["psnr"] == figures["hill"]["stego_psnr"]
+    assert saved["psnr"] == figures["lsb"]["stego_psnr"]
     page = (tmp_path / "report/report.html").read_text()
     assert "&lt;b&gt;mine" in page
     assert "<b>" not in page

@@ -69,7 +69,7 @@ class StegoBatches(Batches):
             Image.fromarray(pixels).save(file, "JPEG", quality=quality, subsampling=subsampling)
             pixels = np.asarray(Image.open(file))
         if random.random() < self.recipe.grain:  # as in a scan, or a photo whose levels were stretched
-            step, grain = random.uniform(1, 2.2), random.normal(0, random.uniform(0, 0.6), pixels.shape)
+            step, grain = random.uniform(1, 2.2), random.normal(0, random.uniform(0, 1.4), pixels.shape)
             pixels = (np.rint((pixels + grain) / step) * step).round().clip(0, 255).astype(np.uint8)
         side = self.recipe.patch or (self.recipe.size if self.recipe.native else 0)
         return np.ascontiguousarray(random_crop(pixels, side, random))
