@@ -29,7 +29,7 @@ def learning_curves(results: list[Result]) -> bytes | None:
         for stage in result.model.card["stages"] if result.model else ():
             minutes += [earlier + row["cpu_minutes"] for row in stage["history"]]
             rows += stage["history"]
-            earlier += stage["cpu_minutes"]
+            earlier = minutes[-1]
         for axes, role in zip(figure.axes, ROLES, strict=True) if rows else ():
             curve = [row[f"validation/{role}_psnr"] for row in rows]
             axes.plot(minutes, curve, ".-", color=f"C{place}", label=_as_text(result.label))
