@@ -81,8 +81,10 @@ def reveal(
     found: Found | None = None
     failures: list[HiganError] = []
     for name, traits in METHODS.items():
+        if picture.lossy and not traits.outlives_jpeg:
+            continue
         # An altered secret gives way to a fragile one written over it, but not to a sturdy one beneath.
-        if found if traits.outlives_jpeg else picture.lossy:
+        if found and traits.outlives_jpeg:
             continue
         try:
             read = load_method(name).reveal(picture, credential, Options(model))

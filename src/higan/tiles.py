@@ -55,9 +55,8 @@ def run_tiled(label: str, graph: Graph, multiple: int, side: int, **pictures: ND
     result = np.empty((round_up(height, multiple), round_up(width, multiple), 3), np.uint8)
 
     def run(tile: Tile) -> None:
-        result[tile.inner] = graph(**{name: pixels[tile.outer][None] for name, pixels in pictures.items()})[
-            0
-        ][tile.kept]
+        inputs = {name: pixels[tile.outer][None] for name, pixels in pictures.items()}
+        result[tile.inner] = graph(**inputs)[0][tile.kept]
 
     in_parallel(label, run, tiles(*result.shape[:2], side=side, halo=graph.halo, multiple=multiple))
     return np.ascontiguousarray(result[:height, :width])

@@ -59,7 +59,7 @@ def hide(
     if cover == secret == STANDARD:
         raise UsageError("only one input can be standard input")
     file_format = "png" if output == STANDARD else output.name
-    output_format(file_format)
+    output_format(file_format)  # refuses an unknown extension before the prompt
     _check_paths([cover, secret, passphrase_file], output, force=force, as_json=as_json)
     passphrase = _passphrase(model, passphrase_file, confirm=True)
     with progress_bar():
@@ -149,7 +149,7 @@ def demo(
 
 def _check_paths(inputs: list[Path | None], output: Path | None, *, force: bool, as_json: bool) -> None:
     """Before the prompt and the slow work."""
-    files = [path for path in inputs if path not in (None, STANDARD) and path]
+    files = [path for path in inputs if path is not None and path != STANDARD]
     for path in files:
         if os.path.isfile(path) or not os.path.lexists(path):  # opening a pipe would use it up
             with open_input(path):
