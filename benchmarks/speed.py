@@ -20,7 +20,7 @@ from timed_calls import PASSPHRASE
 
 SIZES = ["256x256", "512x512", "1024x1024", "4000x3000", "8000x6000"]
 METHODS = ["neural", "stealth", "robust"]
-ROWS = ["floor", *METHODS, "detect", "paper", "steghide", "stegano"]
+ROWS = ["floor", *METHODS, "detect", "paper", "steghide", "stegano", "lab"]
 HIGAN = [sys.executable, "-m", "higan"]
 CALLS = [sys.executable, str(Path(__file__).with_name("timed_calls.py"))]
 PAPER_PIXELS = 1024**2  # past this, the paper's networks take minutes and tens of gigabytes
@@ -79,6 +79,7 @@ def measure(row, pixels, address, stegano_python):
     elif row == "detect":
         yield "library", *warm("detect")
         yield "command", None, *cold(*HIGAN, "detect", "cover.jpg")
+        yield "HTTP", *warm("http_detect", address)[:2], None
     elif row == "floor":
         seconds, memory = cold(*CALLS, "start")
         yield "imports and one key", seconds, seconds, memory
@@ -112,6 +113,10 @@ def main():
                     specs = zip(figures, (".2f", ".2f", ".0f"), strict=True)
                     cells = ["–" if figure is None else format(figure, spec) for figure, spec in specs]
                     print("|", " | ".join([f"{width}×{height}", row, through, *cells]), "|", flush=True)
+        if "lab" in options.rows:
+            print("\n| Work | Pairs a second |\n| --- | --- |")
+            for work, rate in json.loads(process(*CALLS, "lab", photos)[2]).items():
+                print(f"| {work} | {rate:.1f} |")
 
 
 if __name__ == "__main__":

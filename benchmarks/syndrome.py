@@ -12,7 +12,7 @@ from PIL import Image
 from higan.arrays import Bytes, Floats
 from higan.keys import PUBLIC
 from higan.methods.stealth import blocks
-from higan.methods.stealth.costs import cost_map
+from higan.methods.stealth.costs import hill_costs
 
 RATES = (0.02, 0.05, 0.1, 0.2, 0.45, 0.75, 1.0)  # bits a sample
 
@@ -31,7 +31,7 @@ def bound(values: Bytes, costs: Floats, total_cost: float) -> float:
 
 
 def share_of_bound(pixels: Bytes, rate: float) -> float:
-    values, costs = pixels[..., 1].ravel(), cost_map(pixels).ravel()
+    values, costs = pixels[..., 1].ravel(), hill_costs(pixels).ravel()
     message = PUBLIC.stream("benchmark", int(rate * len(values) / 8)).tobytes()
     written, high_bits = blocks.write(values, costs, message, PUBLIC)
     assert blocks.read(written, len(message), high_bits, PUBLIC) == message

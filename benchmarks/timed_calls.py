@@ -77,22 +77,59 @@ def detect():
     return None, best(lambda: higan.detect("cover.jpg"))
 
 
-def http(method, stego, address):
+def posted(address, call, files, **fields):
     import httpx
 
     client = httpx.Client(base_url=address, timeout=600, trust_env=False)
+    uploads = {field: (name, Path(name).read_bytes()) for field, name in files.items()}
+    return best(lambda: client.post(f"/api/{call}", files=uploads, data=fields).raise_for_status())
 
-    def post(call, files, **fields):
-        uploads = {field: (name, Path(name).read_bytes()) for field, name in files.items()}
-        client.post(
-            f"/api/{call}", files=uploads, data={"passphrase": PASSPHRASE, **fields}
-        ).raise_for_status()
 
+def http(method, stego, address):
     pair = {"cover": "cover.jpg", "secret": "secret.jpg"}
     return (
-        best(lambda: post("hide", pair, method=method, format=stego[-3:])),
-        best(lambda: post("reveal", {"stego": stego})),
+        posted(address, "hide", pair, passphrase=PASSPHRASE, method=method, format=stego[-3:]),
+        posted(address, "reveal", {"stego": stego}, passphrase=PASSPHRASE),
     )
+
+
+def http_detect(address):
+    return None, posted(address, "detect", {"picture": "cover.jpg"})
+
+
+def lab(photos):
+    """Pairs a second, on pieces of the photos."""
+    from PIL import Image
+
+    from higan.lab.evaluation import Settings, evaluate
+    from higan.lab.networks import build
+    from higan.lab.photos import Batches, split_photos
+    from higan.lab.recipe import load_recipe
+    from higan.lab.subjects import Subject
+    from higan.lab.trainer import Trainer, start_engine
+
+    pieces, rates = Path("pieces"), {}
+    pieces.mkdir()
+    for number, path in enumerate(sorted(Path(photos).glob("*.jpg"))[:2]):
+        photo = Image.open(path).resize((2000, 1500))
+        for left in range(0, 2000, 500):
+            for top in range(0, 1500, 375):
+                photo.crop((left, top, left + 500, top + 375)).save(pieces / f"{number}-{left}-{top}.jpg")
+    for name in ("neural", "stealth", "robust"):
+        started = time.perf_counter()
+        (result,) = evaluate(pieces, [Subject(name)], [], Settings())
+        rates[f"`evaluate --method {name}`"] = len(result.rows) / (time.perf_counter() - started)
+    for name, changes in {"keyed": {}, "higan-game": {}, "higan": {"batch": 1}}.items():
+        recipe = load_recipe(
+            name, changes, {"steps": 3 if changes else 10, "minutes": 0, "validation_pairs": 1}
+        )
+        batches, run = Batches(pieces, split_photos(pieces, 0), recipe), Path(name)
+        run.mkdir()
+        trainer = Trainer(build(recipe.network, recipe.options), recipe, batches, run, start_engine())
+        trainer.fit(lambda message: None)
+        work = f"`train --recipe {name}`, {recipe.crop or recipe.size} px"
+        rates[work] = recipe.steps * recipe.batch / trainer.progress.wall_seconds
+    return rates
 
 
 def paper():

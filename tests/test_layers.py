@@ -45,7 +45,10 @@ def test_imports_run_one_way_and_only_the_lab_has_pytorch():
             "import higan, higan.demo as d; higan.hide(d.SAMPLE_COVER, d.SAMPLE_SECRET, key=bytes(32))",
             ["torch"],
         ),
-        ("import higan, higan.demo as d; higan.hide(d.SAMPLE_COVER, b'x', key=bytes(32))", ["onnxruntime"]),
+        (
+            "import higan, higan.demo as d; higan.hide(d.SAMPLE_COVER, b'x', key=bytes(32), format='jpg')",
+            ["onnxruntime"],
+        ),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(code, absent):

@@ -22,8 +22,10 @@ from higan.keys import PUBLIC, Credential
 from higan.methods import stealth
 from higan.methods.base import File, Options
 from higan.methods.stealth import blocks, carrier, message
-from higan.methods.stealth.costs import cost_map
+from higan.methods.stealth.costs import hill_costs, learned_costs
+from higan.models import load_model
 from higan.pictures import Picture, read_picture
+from higan.tiles import padded
 
 KEY = Credential(key=bytes(range(32)))
 NOTE = File(b"meet at noon", "note.txt")
@@ -202,7 +204,26 @@ def test_a_large_cover_is_written_from_top_to_bottom(size):
 
 def test_costs_have_no_seams_between_strips():
     pixels = np.random.default_rng(0).integers(0, 256, (200, 5000, 3), np.uint8)
-    assert np.allclose(cost_map(pixels)[:, :50], cost_map(pixels[:, :100])[:, :50])
+    assert np.allclose(hill_costs(pixels)[:, :50], hill_costs(pixels[:, :100])[:, :50])
+
+
+def test_learned_costs_have_no_seams_between_tiles():
+    pixels, model = photo((600, 301)).pixels, load_model("costs", "costs")
+    whole = model.graphs["costs"](cover=padded(pixels, model.multiple)[None])[0, :301]
+    costs, leans = learned_costs(pixels, model)
+    assert np.allclose(costs, hill_costs(pixels) * whole[..., 0], rtol=1e-3)
+    assert np.allclose(leans, whole[..., 1], atol=1e-3)
+
+
+def test_steps_add_less_noise_than_blind_ones():
+    def roughness(pixels):
+        return np.log1p(np.abs(np.diff(np.diff(pixels.mean(2), 2, axis=0), 2, axis=1))).mean()
+
+    written = hide(photo((256, 256)), noise(3500))
+    cover, stego = written.cover.pixels, written.stego.pixels
+    blind = cover + steps(written) * np.random.default_rng(0).choice([-1, 1], (256, 256, 1))
+    added, added_blindly = (roughness(pixels) - roughness(cover) for pixels in (stego, blind))
+    assert abs(added) < added_blindly / 2
 
 
 def test_two_stegos_of_one_secret_differ():

@@ -13,9 +13,9 @@ def make(seed, blocks, length, count, levels=range(1, 255)):
     return values, costs, random.integers(0, 2, (blocks, count), np.uint8)
 
 
-def embed(values, costs, bits):
-    high_bits = syndrome.best_split(values, costs, bits.shape[1])
-    written = syndrome.embed(values, costs, bits, high_bits)
+def embed(values, costs, bits, leans=None):
+    high_bits = syndrome.best_split(values, costs, bits.shape[1], leans)
+    written = syndrome.embed(values, costs, bits, high_bits, leans)
     assert (syndrome.extract(written, bits.shape[1], high_bits) == bits).all()
     return written.astype(int) - values
 
@@ -55,6 +55,19 @@ def test_a_step_does_not_depend_on_parity(layers):
     for parity in (0, 1):
         taken = steps[(values % 2 == parity) & (steps != 0)]
         assert abs(taken.mean()) < 0.08
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_steps_follow_their_leans_whatever_the_parity(layers):
+    values, costs, bits = make(4, 4, 16384, 7000)
+    leans = np.random.default_rng(5).choice(np.float32([-0.5, 0.5]), values.shape)
+    if layers == 2:
+        steps = embed(values, costs, bits, leans)
+    else:
+        steps = syndrome.embed(values, costs, bits, 0, leans) - 1.0 * values
+    for parity in (0, 1):
+        taken = (steps * np.sign(leans))[(values % 2 == parity) & (steps != 0)]
+        assert taken.mean() == pytest.approx(np.tanh(0.5), abs=0.08)
 
 
 def test_dear_samples_are_left_alone():

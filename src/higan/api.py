@@ -9,7 +9,7 @@ from higan.files import FilePath, read_file
 from higan.keys import Credential
 from higan.methods import METHODS, load_method, plain
 from higan.methods.base import Capacity, File, Options, Secret
-from higan.models import Model, load_model
+from higan.models import HIDING_KINDS, Model, load_model
 from higan.pictures import (
     NotAPictureError,
     Picture,
@@ -115,8 +115,8 @@ def needs_passphrase(model: str | Path | None) -> bool:
 
 
 def _unkeyed_model(name: str | Path | None, passphrase: str | None, key: bytes | None) -> Model | None:
-    model = None if name is None else load_model(name, "keyed", "plain")
-    if model is None or model.kind == "keyed":
+    model = None if name is None else load_model(name, *HIDING_KINDS)
+    if model is None or model.kind != "plain":
         return None
     if passphrase is not None or key is not None:
         raise UsageError("this model takes no passphrase: anyone with its weights can read the picture")
@@ -142,16 +142,19 @@ def _read_secret(secret: Source | bytes, exact: bool) -> Secret:
 
 
 def _choose(method: str | None, secret: Secret, file_format: str, options: Options, *, unkeyed: bool) -> str:
+    models_method = None
+    if options.model is not None:
+        models_method = "stealth" if load_model(options.model, *HIDING_KINDS).kind == "costs" else "neural"
     if method is not None:
         load_method(method)
-    elif options.model is not None:
-        method = "neural"
+    elif models_method:
+        method = models_method
     elif file_format == "JPEG":
         method = "robust"
     else:
         method = "stealth" if isinstance(secret, File) or options.rate is not None else "neural"
-    if options.model is not None and method != "neural":
-        raise UsageError(f"`{method}` uses no model")
+    if models_method and method != models_method:
+        raise UsageError(f"that model is for `{models_method}`, not `{method}`")
     if options.rate is not None and method != "stealth":
         raise UsageError("only `stealth` takes a rate")
     if isinstance(secret, File) and not METHODS[method].takes_files:

@@ -13,11 +13,12 @@ from higan.pictures import Picture
 class Channel:
     """Scale down to `long_side`, never up, then save and load. Alpha and metadata are lost."""
 
-    format: str = "JPEG"  # Pillow's name; JPEG and WEBP halve the colour resolution (4:2:0)
+    format: str = "JPEG"  # Pillow's name
     quality: int = 75
     long_side: int | None = None
     resample: Image.Resampling = Image.Resampling.LANCZOS
     progressive: bool = False
+    subsampling: str = "4:2:0"  # of a JPEG's colour; WEBP always has this
 
     def apply(self, picture: Picture) -> Picture:
         image = Image.fromarray(picture.flattened().pixels)
@@ -25,6 +26,12 @@ class Channel:
             width, height = (max(1, round(side * self.long_side / max(image.size))) for side in image.size)
             image = image.resize((width, height), self.resample)
         file = io.BytesIO()
-        image.save(file, self.format, quality=self.quality, progressive=self.progressive)
+        image.save(
+            file,
+            self.format,
+            quality=self.quality,
+            progressive=self.progressive,
+            subsampling=self.subsampling,
+        )
         pixels = np.asarray(Image.open(file))
         return Picture(pixels, file_format=self.format, lossy=self.format != "PNG")

@@ -19,6 +19,7 @@ from higan.work import in_parallel
 DEFAULT_MODEL = "detector"
 SAMPLED_SIDE = 768  # a hider changes a picture all over, so a sample of a large one is enough
 SHORTEST_SIDE = 16
+LOUDEST_VOTE = 64
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,11 @@ class Detection:
 def detect(picture: Source, *, model: str | Path | None = None) -> Detection:
     """How much `picture` looks like a stego. With `model`, that network alone decides."""
     detector, seen = load_model(model or DEFAULT_MODEL, "detector"), read_picture(picture)
-    if model is None and _bears_a_mark(seen):
-        return Detection(1.0)
-    return Detection((1 + math.tanh(mean_logit(seen.flattened().pixels, detector) / 2)) / 2)
+    pixels = seen.flattened().pixels
+    score = (1 + math.tanh(mean_logit(pixels, detector) / 2)) / 2
+    if model is None:
+        score = 1.0 if _bears_a_mark(seen) else max(score, replaced_share(pixels))
+    return Detection(score)
 
 
 def _bears_a_mark(picture: Picture) -> bool:
@@ -50,6 +53,27 @@ def _bears_a_mark(picture: Picture) -> bool:
     except (NothingFoundError, DamagedError) as failure:
         return type(failure) is not NothingFoundError
     return True
+
+
+def replaced_share(pixels: Bytes) -> float:
+    """The least share of lowest bits that were replaced, by weighted stego (Ker and Böhme 2008).
+
+    Replacing only raises a sample to odd or lowers it to even. Grain has no such bias.
+    """
+    height, width, _ = pixels.shape
+    rows = np.arange(1, height - 1, math.ceil(height * width / SAMPLED_SIDE**2))
+    above, middle, below = (pixels[rows + step].astype(np.float32) for step in (-1, 0, 1))
+    samples = middle[:, 1:-1]
+    neighbours = np.stack([above[:, 1:-1], below[:, 1:-1], middle[:, :-2], middle[:, 2:]])
+    votes = 2 * (samples - neighbours.mean(0)) * (2 * (samples % 2) - 1)
+    # Clipping has the same bias, and the lone dots of a drawing would outvote the rest.
+    counts = (samples > 1) & (samples < 254) & (np.abs(votes) < LOUDEST_VOTE)
+    weights = counts / (5 + neighbours.var(0))
+    if not (total := weights.sum()):
+        return 0.0
+    share = (weights * votes).sum() / total
+    error = np.sqrt(np.square(weights * (votes - share)).sum()) / total
+    return float(np.clip(share - 3 * error, 0, 1))
 
 
 def mean_logit(pixels: Bytes, detector: Model) -> float:

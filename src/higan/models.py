@@ -20,7 +20,9 @@ GRAPHS = {
     "keyed": ["analysis", "writer", "synthesis"],
     "plain": ["encoder", "decoder"],
     "detector": ["detector"],
+    "costs": ["costs"],
 }
+HIDING_KINDS = ("keyed", "plain", "costs")
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ _loading = threading.Lock()
 
 @lru_cache(maxsize=12)
 def _session(graph: Graph) -> Any:
-    import onnxruntime  # a tenth of a second, which `stealth` and `robust` need not pay
+    import onnxruntime  # a tenth of a second, which `robust` need not pay
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # tiles run side by side, which scales better

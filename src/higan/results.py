@@ -49,7 +49,7 @@ class Hidden:
         """The stego as a file, which is decoded and checked before it is returned."""
         file_format, stego = output_format(format), self.written.stego
         check_survives(self.method, file_format)
-        if for_format(stego, file_format) is not stego:
+        if _loses_profile(stego, file_format) or _loses_alpha(stego, file_format):
             return self._hide_again_as(format).to_bytes(format)
         data = encode_picture(stego, file_format)
         decoded = read_picture(Upload(data, "the stego"))
@@ -119,9 +119,17 @@ def check_survives(method: str, file_format: str) -> None:
 
 def for_format(cover: Picture, file_format: str) -> Picture:
     """Whatever the format would do to the pixels must happen before they carry. Mostly that is nothing."""
-    if cover.profile is not None and not keeps_profile(file_format):
+    if _loses_profile(cover, file_format):
         cover = replace(to_srgb(cover), profile=None, notices=cover.notices)
-    if cover.alpha is not None and not keeps_alpha(file_format):
+    if _loses_alpha(cover, file_format):
         notice = f"{file_format} has no transparency, so the cover was put over white"
         cover = replace(cover.flattened(), notices=(*cover.notices, notice))
     return cover
+
+
+def _loses_profile(picture: Picture, file_format: str) -> bool:
+    return picture.profile is not None and not keeps_profile(file_format)
+
+
+def _loses_alpha(picture: Picture, file_format: str) -> bool:
+    return picture.alpha is not None and not keeps_alpha(file_format)

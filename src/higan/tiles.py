@@ -6,9 +6,8 @@ from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from higan.arrays import Bytes
 from higan.models import Graph
 from higan.work import THREADS, in_parallel
 
@@ -48,17 +47,25 @@ def tiles(height: int, width: int, *, side: int, halo: int, multiple: int) -> li
     return [Tile((row[0], column[0]), (row[1], column[1])) for row, column in product(rows, columns)]
 
 
-def run_tiled(label: str, graph: Graph, multiple: int, side: int, **pictures: NDArray[Any]) -> Bytes:
-    """Run a network whose inputs and output are pictures [height, width, 3] of one size."""
+def run_tiled(
+    label: str,
+    graph: Graph,
+    multiple: int,
+    side: int,
+    pixel: DTypeLike = (np.uint8, 3),
+    **pictures: NDArray[Any],
+) -> NDArray[Any]:
+    """Run a network from pictures [height, width, 3] of one size to a `pixel` for each place."""
     height, width = next(iter(pictures.values())).shape[:2]
     pictures = {name: padded(pixels, multiple) for name, pixels in pictures.items()}
-    result = np.empty((round_up(height, multiple), round_up(width, multiple), 3), np.uint8)
+    shape = round_up(height, multiple), round_up(width, multiple)
+    result = np.empty(shape, pixel)
 
     def run(tile: Tile) -> None:
         inputs = {name: pixels[tile.outer][None] for name, pixels in pictures.items()}
         result[tile.inner] = graph(**inputs)[0][tile.kept]
 
-    in_parallel(label, run, tiles(*result.shape[:2], side=side, halo=graph.halo, multiple=multiple))
+    in_parallel(label, run, tiles(*shape, side=side, halo=graph.halo, multiple=multiple))
     return np.ascontiguousarray(result[:height, :width])
 
 

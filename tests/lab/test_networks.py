@@ -54,7 +54,7 @@ def test_hiders_keep_the_shape_and_give_8_bit_stegos(photo, hider, count):
     assert parameters(network) == count
 
 
-@pytest.mark.parametrize(("detector", "count"), [(XuNet, 100_793), (SRNet, 4_777_601), (ColourNet, 43_425)])
+@pytest.mark.parametrize(("detector", "count"), [(XuNet, 100_793), (SRNet, 4_777_601), (ColourNet, 42_993)])
 def test_detectors_give_one_logit_a_picture(detector, count):
     assert detector()(torch.rand(3, 3, 48, 40)).shape == (3,)
     assert parameters(detector()) == count

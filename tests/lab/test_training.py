@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -15,6 +16,7 @@ from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint
 from higan.lab.photos import Batches, Split, split_photos
 from higan.lab.recipe import BUNDLED, Recipe, load_recipe, parse_override
 from higan.lab.subjects import Subject
+from higan.methods.stealth.costs import hill_costs, learned_costs
 from higan.models import load_model
 
 TINY = Recipe(network="tiny:Tiny", size=32, batch=2, steps=24, save_every=8, lr=0.02, validation_pairs=1)
@@ -96,7 +98,7 @@ def test_a_run_is_scored_on_its_test_part_and_reported(photos, tmp_path, run):
     (row,) = figures["<b>mine"]["rows"]
     assert [row["cover"], row["secret"]] == Split.of_run(tmp_path / "<b>mine").test
     assert figures["neural"]["secret_psnr"] > 40 > figures["<b>mine"]["secret_psnr"]
-    assert figures["lsb"]["detectors"]["detector"]["stegos_flagged"] == 1
+    assert figures["neural"]["detectors"]["detector"]["covers_flagged"] == 0
     saved = json.loads(
         run("compare", "pairs/lsb/cover/00000.png", "pairs/lsb/stego/00000.png", "--json").stdout
     )
@@ -141,6 +143,33 @@ def test_a_detector_learns_another_tools_stegos(photos, tmp_path):
     unseen = Split.of_run(tmp_path / "run").test[0]
     pair = photos / unseen, (tmp_path / "stegos" / unseen).with_suffix(".bmp")
     assert [higan.detect(path, model=tmp_path / "run").flagged for path in pair] == [False, True]
+
+
+def test_a_detector_stops_once_it_is_good_enough(photos, tmp_path):
+    recipe = load_recipe("colournet", {"size": 64, "crop": 32, "batch": 8, "save_every": 50, "steps": 2000})
+    runs.train(photos, tmp_path / "run", replace(recipe, enough=0.8), against=[Subject("lsb")])
+    *before, last = checkpoint(tmp_path / "run").facts["progress"]["history"]
+    assert last["step"] < 2000
+    assert last["validation/accuracy"] >= 0.8 > max((row["validation/accuracy"] for row in before), default=0)
+
+
+def test_costs_are_learned_from_the_fixed_rule_and_a_reader_needs_none(photos, tmp_path, photo):
+    small, cover, key = {"size": 64, "crop": 32, "batch": 2, "steps": 60}, photo("coffee"), bytes(32)
+    for name, changes in {"fixed": {"lr": 0, "steps": 1}, "game": {}}.items():
+        runs.train(photos, tmp_path / name, load_recipe("costnet", small, changes))
+    fixed, learned = (
+        learned_costs(cover, load_model(tmp_path / name, "costs")) for name in ("fixed", "game")
+    )
+    spread_before, spread_after = (np.log(costs / hill_costs(cover)).std() for costs, _ in (fixed, learned))
+    assert spread_before < 1e-5 < 0.01 < spread_after
+    assert [leans.any() for _, leans in (fixed, learned)] == [False, True]
+
+    hidden = higan.hide(cover, b"meet at noon", key=key, model=tmp_path / "game")
+    assert hidden.method == "stealth"
+    for model in (None, tmp_path / "game"):
+        assert higan.reveal(hidden.image, key=key, model=model).data == b"meet at noon"
+    with pytest.raises(higan.UsageError, match="for `stealth`"):
+        higan.hide(cover, b"", key=key, model=tmp_path / "game", method="robust")
 
 
 def test_two_processes_train_as_one_with_twice_the_batch(photos, tmp_path):

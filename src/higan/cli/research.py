@@ -16,7 +16,7 @@ def train(
     photos: Annotated[Path | None, Argument(help="A folder of photos, searched in depth.")] = None,
     network: Annotated[
         str | None,
-        Option(help="keyed (default), higan, baluja, duan, xunet, srnet, colournet or module:Class."),
+        Option(help="keyed (default), higan, baluja, duan, costnet, xunet, srnet, colournet, module:Class."),
     ] = None,
     recipe: Annotated[
         str | None, Option(help="A bundled recipe or a TOML file. Default: the network's.")

@@ -6,6 +6,7 @@ bit 0 with inner steps on the samples that are left. A reader needs no costs.
 """
 
 import secrets
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -28,9 +29,10 @@ def extract(values: Bytes, bit_count: int, high_bits: int) -> Bytes:
     return np.hstack([_syndrome(values, _HIGH, high_bits), _syndrome(values, _LOW, bit_count - high_bits)])
 
 
-def embed(values: Bytes, costs: Floats, bits: Bytes, high_bits: int) -> Bytes:
+def embed(values: Bytes, costs: Floats, bits: Bytes, high_bits: int, leans: Floats | None = None) -> Bytes:
     """Values[blocks, length] near the given ones, from which `extract` gives bits[blocks, count].
 
+    A step up or down has odds of about exp(−λ × cost ± lean), where λ is whatever makes the bits fit.
     A block may have any length, and each layer holds up to that many bits. Steps are ±1 unless the high
     layer is given more than the unsaturated samples can hold, or the low layer more than is left to it.
     With no high bits they are always ±1.
@@ -39,24 +41,27 @@ def embed(values: Bytes, costs: Floats, bits: Bytes, high_bits: int) -> Bytes:
     if high_bits == 0:
         changed = _flips(values, _LOW, costs, bits).astype(bool)
         # A random direction: replacing the lowest bit would be easy to detect.
-        up = np.frombuffer(secrets.token_bytes(values.size), np.uint8).reshape(values.shape) < 128
-        up = np.where(saturated, values == 0, up)
+        draws = np.frombuffer(secrets.token_bytes(values.size), np.uint8).reshape(values.shape)
+        up = np.where(saturated, values == 0, draws < (128 if leans is None else 128 + 128 * np.tanh(leans)))
         return values + (changed & up) - (changed & ~up)
 
-    steepness = _steepness(*_sample(values, costs), bits.shape[1] / values.shape[1])
-    inner = np.minimum(costs * np.float32(steepness), _DEAREST)
-    outer = inner + np.log1p(np.exp(-np.minimum(inner, 30))) + _LEAP * saturated
+    steepness = _steepness(_Sample.of(values, costs, leans), bits.shape[1] / values.shape[1])
+    inner = outer = np.minimum(costs * np.float32(steepness), _DEAREST)
+    if leans is not None:
+        inward = _inward(values, leans)
+        inner, outer = inner - inward, outer + inward
+    outer = outer + np.log1p(np.exp(-np.minimum(inner, 30))) + _LEAP * saturated
     high = _flips(values, _HIGH, outer, bits[:, :high_bits])
     # After an outer step bit 0 has flipped too, and flipping it back would make a leap.
     low = _flips(values, _LOW, inner - _LEAP * high, bits[:, high_bits:])
     return _NEAREST.take((high << 1 | low).astype(np.uint16) << 8 | values)
 
 
-def best_split(values: Bytes, costs: Floats, bit_count: int) -> int:
+def best_split(values: Bytes, costs: Floats, bit_count: int, leans: Floats | None = None) -> int:
     """How many of a block's `bit_count` bits an ideal code would put in the high layer."""
     length = values.shape[1]
-    saturated, costs = _sample(values, costs)
-    _, outer, _ = _chances(saturated, costs, _steepness(saturated, costs, bit_count / length))
+    sample = _Sample.of(values, costs, leans)
+    _, outer, _ = sample.chances(_steepness(sample, bit_count / length))
     ideal = round(length * _entropy(outer, 1 - outer))
     return min(max(ideal, bit_count - length), bit_count)
 
@@ -119,27 +124,41 @@ def _saturated(values: Bytes) -> Mask:
     return (values == 0) | (values == 255)
 
 
-def _sample(values: Bytes, costs: Floats) -> tuple[Mask, Floats]:
-    stride = min(values.size // _SAMPLED, values.shape[1] // 64) | 1
-    return _saturated(values[:, ::stride]).ravel(), costs[:, ::stride].ravel()
+def _inward(values: Bytes, leans: Floats) -> Floats:
+    """The lean towards the inner step, which is up from an even value."""
+    return np.where(values & 1, -leans, leans)
 
 
-def _steepness(saturated: Mask, costs: Floats, rate: float) -> float:
-    """The λ at which steps with odds exp(−λ × cost) carry `rate` bits a sample."""
+@dataclass(frozen=True)
+class _Sample:
+    """Enough of the samples to tell how much all of them would carry."""
+
+    costs: Floats
+    inner_odds: Floats  # of each step, were it free
+    outer_odds: Floats
+
+    @staticmethod
+    def of(values: Bytes, costs: Floats, leans: Floats | None) -> "_Sample":
+        part = np.s_[:, :: min(values.size // _SAMPLED, values.shape[1] // 64) | 1]
+        values, costs = values[part].ravel(), costs[part].ravel()
+        odds = np.ones_like(costs) if leans is None else np.exp(_inward(values, leans[part].ravel()))
+        return _Sample(costs, odds, np.where(_saturated(values), 0, 1 / odds))
+
+    def chances(self, steepness: float) -> tuple[Floats, Floats, Floats]:
+        """Each sample's chance of its inner step, its outer step and no step."""
+        odds = np.exp(-np.minimum(self.costs * np.float32(steepness), 30))
+        inner, outer = odds * self.inner_odds, odds * self.outer_odds
+        still = 1 / (1 + inner + outer)
+        return inner * still, outer * still, still
+
+
+def _steepness(sample: _Sample, rate: float) -> float:
+    """The λ at which the steps carry `rate` bits a sample."""
     low, high = -25.0, 25.0
     for _ in range(14):
         middle = (low + high) / 2
-        enough = _entropy(*_chances(saturated, costs, 2**middle)) > rate
-        low, high = (middle, high) if enough else (low, middle)
+        low, high = (middle, high) if _entropy(*sample.chances(2**middle)) > rate else (low, middle)
     return 2**low
-
-
-def _chances(saturated: Mask, costs: Floats, steepness: float) -> tuple[Floats, Floats, Floats]:
-    """Each sample's chance of its inner step, its outer step and no step."""
-    inner = np.exp(-np.minimum(costs * np.float32(steepness), 30))
-    outer = inner * ~saturated
-    still = 1 / (1 + inner + outer)
-    return inner * still, outer * still, still
 
 
 def _entropy(*chances: Floats) -> float:

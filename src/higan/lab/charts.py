@@ -30,9 +30,10 @@ def learning_curves(results: list[Result]) -> bytes | None:
             minutes += [earlier + row["cpu_minutes"] for row in stage["history"]]
             rows += stage["history"]
             earlier = minutes[-1]
-        for axes, role in zip(figure.axes, ROLES, strict=True) if rows else ():
-            curve = [row[f"validation/{role}_psnr"] for row in rows]
-            axes.plot(minutes, curve, ".-", color=f"C{place}", label=_as_text(result.label))
+        for axes, role in zip(figure.axes, ROLES, strict=True):
+            if rows and (name := f"validation/{role}_psnr") in rows[0]:
+                curve = [row[name] for row in rows]
+                axes.plot(minutes, curve, ".-", color=f"C{place}", label=_as_text(result.label))
     return _png(figure) if figure.axes[0].lines else None
 
 

@@ -18,10 +18,9 @@ from higan.files import make_folder, write_file
 from higan.lab.photos import SPLIT_FILE, Split, fingerprint, readable_photos, standard_photo
 from higan.lab.steganalysis import Verdicts, judge
 from higan.lab.subjects import Subject
-from higan.methods import METHODS
 from higan.metrics import amplified_residual, likeness, residual_correlation
-from higan.models import Model, load_model
-from higan.pictures import Picture, Upload, encode_picture, read_picture
+from higan.models import HIDING_KINDS, Model, load_model
+from higan.pictures import Picture, encode_picture
 from higan.work import track
 
 EXAMPLES = 4
@@ -75,7 +74,7 @@ def evaluate(
     detectors = dict(
         zip(_labels(detector_names), (load_model(n, "detector") for n in detector_names), strict=True)
     )
-    models = [load_model(subject.model, "keyed", "plain") if subject.model else None for subject in subjects]
+    models = [load_model(subject.model, *HIDING_KINDS) if subject.model else None for subject in subjects]
     names = _unseen_photos(folder, [model for model in (*models, *detectors.values()) if model], tell)
     pairs = list(zip(names[::2], names[1::2], strict=False))[: settings.most_pairs]
     results = list(map(Result, _labels([subject.name for subject in subjects]), models))
@@ -90,8 +89,11 @@ def evaluate(
             result.rows.append({"cover": cover_name, "secret": secret_name} | figures)
             if trial is not None:
                 _keep(trial, number, result, settings)
+            if trial is not None and detectors:
+                # The cover goes the same way, or a detector would only have to spot the file format.
+                both = [_received(subject, pixels, settings.channel).pixels for pixels in trial[:2]]
                 for name, detector in detectors.items():
-                    logits[name].append([mean_logit(pixels, detector) for pixels in (cover, trial.stego)])
+                    logits[name].append([mean_logit(pixels, detector) for pixels in both])
         result.verdicts = {name: judge(*np.transpose(both)) for name, both in logits.items()}
     return results
 
@@ -110,13 +112,7 @@ def _measure(
     if subject.carries_noise:
         return Trial(cover, stego, secret, None), figures
 
-    if channel:
-        received = channel.apply(Picture(stego))
-    else:
-        lossy = subject.name in METHODS and METHODS[subject.name].outlives_jpeg
-        received = read_picture(
-            Upload(encode_picture(Picture(stego), "JPEG" if lossy else "PNG"), "the stego")
-        )
+    received = _received(subject, stego, channel)
     started = time.perf_counter()
     found = subject.reveal(received)
     figures |= {"reveal_seconds": time.perf_counter() - started, "decoded": int(found is not None)}
@@ -124,6 +120,10 @@ def _measure(
         return Trial(cover, stego, secret, None), figures
     revealed = found.resized(Picture(secret).size).pixels  # it may have been scaled down to fit
     return Trial(cover, stego, secret, revealed), figures | _likeness("secret", secret, revealed)
+
+
+def _received(subject: Subject, pixels: Bytes, channel: Channel | None) -> Picture:
+    return channel.apply(Picture(pixels)) if channel else subject.sent(pixels)
 
 
 def _likeness(role: str, before: Bytes, after: Bytes) -> dict[str, float]:

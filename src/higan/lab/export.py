@@ -15,7 +15,7 @@ from onnx_ir.passes import common as onnx_ir_passes
 from torch import Tensor, nn
 
 from higan.files import write_file
-from higan.lab.networks import Detector, Hider
+from higan.lab.networks import Network
 from higan.lab.networks.base import Graph
 from higan.models import CARD_FILE, Model
 
@@ -23,7 +23,7 @@ HALF_PRECISION_FROM = 2_000_000  # parameters
 PREFIX = "network."  # of the names under which the files hold the network's weights
 
 
-def export(network: Hider | Detector, folder: Path, facts: dict[str, Any]) -> None:
+def export(network: Network, folder: Path, facts: dict[str, Any]) -> None:
     """Write the network's graphs, then the card with `facts` on it."""
     folder.mkdir(exist_ok=True)
     network = network.cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]

@@ -36,6 +36,7 @@ class Recipe:
     epochs: int = 200
     steps: int = 0  # replaces `epochs` if set
     minutes: float = 0  # a time budget; 0 for none
+    enough: float = 0  # detectors: stop early at this validation accuracy; 0 for never
     clock: Literal["wall", "cpu"] = "wall"  # "cpu" keeps budgets equal on a busy machine
     save_every: int = 500  # steps between validations and checkpoints
     validation_pairs: int = 64  # at most

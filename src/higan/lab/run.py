@@ -12,7 +12,7 @@ from higan.errors import OutputError, UsageError
 from higan.files import make_folder, write_file
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, grow_from
 from higan.lab.export import export, exported_weights
-from higan.lab.networks import Detector, Hider, build
+from higan.lab.networks import Detector, Network, build
 from higan.lab.photos import SPLIT_FILE, Batches, Split, fingerprint, split_photos
 from higan.lab.recipe import Recipe
 from higan.lab.stegos import StegoBatches
@@ -105,7 +105,7 @@ def _run_behind(init: str | Path | None) -> Path | None:
     return next((folder for folder in folders if os.path.isfile(folder / CHECKPOINT_FILE)), None)
 
 
-def _start_from(init: str | Path, network: Hider | Detector, trainer: Trainer) -> list[dict[str, Any]]:
+def _start_from(init: str | Path, network: Network, trainer: Trainer) -> list[dict[str, Any]]:
     """Load a run's or a model's weights, and return the stages that made them."""
     run = _run_behind(init)
     if run is None:
@@ -115,14 +115,14 @@ def _start_from(init: str | Path, network: Hider | Detector, trainer: Trainer) -
         return model.card["stages"]
     checkpoint = Checkpoint.load(run / CHECKPOINT_FILE)  # it has full precision, and the discriminator
     grow_from(network, checkpoint.tensors["network"])
-    if "discriminator" in checkpoint.tensors and "discriminator" in trainer.game.parts:
-        checkpoint.restore({"discriminator": trainer.game.parts["discriminator"]})
+    rivals = {name for name in checkpoint.tensors if name.endswith("discriminator")}
+    checkpoint.restore({name: part for name, part in trainer.game.parts.items() if name in rivals})
     progress = Progress(**checkpoint.facts["progress"])
     return [*progress.earlier, progress.stage(checkpoint.facts["recipe"])]
 
 
 def _export_once(
-    network: Hider | Detector, folder: Path, stages: list[dict[str, Any]], tell: Callable[[str], None]
+    network: Network, folder: Path, stages: list[dict[str, Any]], tell: Callable[[str], None]
 ) -> None:
     """A lengthened run keeps its earlier model, since stegos open only with the one that made them."""
     if (folder / CARD_FILE).exists():
@@ -133,6 +133,6 @@ def _export_once(
     export(network, folder, {"stages": stages})
 
 
-def _constants(network: Hider | Detector) -> set[str]:
+def _constants(network: Network) -> set[str]:
     """Buffers that the constructor computes; ONNX files hold them and checkpoints do not."""
     return dict(network.named_buffers()).keys() - network.state_dict().keys()

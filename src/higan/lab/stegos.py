@@ -1,17 +1,17 @@
 """Batches of covers and their stegos, for training a detector."""
 
-import io
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageEnhance
 
 from higan.arrays import Bytes
+from higan.channel import Channel
 from higan.errors import InputError
 from higan.lab.photos import Batches, Split, cached_photo, random_crop
 from higan.lab.recipe import Recipe
 from higan.lab.subjects import Subject
-from higan.pictures import find_pictures, read_picture
+from higan.pictures import Picture, find_pictures, read_picture
 from higan.work import track
 
 MOST_STEGOS = 4000  # the paper's number; they are held in memory
@@ -55,7 +55,9 @@ class StegoBatches(Batches):
         for number in track("Making stegos", range(count)):
             cover, secret = (self._photo(paths[(number + step) % len(paths)], random) for step in (0, 1))
             hider = self.against[random.integers(len(self.against))]
-            pairs.append(np.stack([cover, hider.hide(cover, secret)]))
+            pairs.append(
+                np.stack([hider.sent(pixels).pixels for pixels in (cover, hider.hide(cover, secret))])
+            )
         return pairs
 
     def _photo(self, path: Path, random: np.random.Generator) -> Bytes:
@@ -64,10 +66,8 @@ class StegoBatches(Batches):
             image = ImageEnhance.Color(Image.fromarray(pixels)).enhance(random.uniform(1, 2))
             pixels = np.asarray(ImageEnhance.Sharpness(image).enhance(random.uniform(1, 4)))
         if random.random() < self.recipe.jpeg:
-            file, subsampling = io.BytesIO(), str(random.choice(["4:4:4", "4:2:0"]))
-            quality = int(random.choice(JPEG_QUALITIES))
-            Image.fromarray(pixels).save(file, "JPEG", quality=quality, subsampling=subsampling)
-            pixels = np.asarray(Image.open(file))
+            subsampling, quality = str(random.choice(["4:4:4", "4:2:0"])), int(random.choice(JPEG_QUALITIES))
+            pixels = Channel("JPEG", quality, subsampling=subsampling).apply(Picture(pixels)).pixels
         if random.random() < self.recipe.grain:  # as in a scan, or a photo whose levels were stretched
             step, grain = random.uniform(1, 2.2), random.normal(0, random.uniform(0, 1.4), pixels.shape)
             pixels = (np.rint((pixels + grain) / step) * step).round().clip(0, 255).astype(np.uint8)

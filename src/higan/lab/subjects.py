@@ -11,16 +11,16 @@ from higan.arrays import Bytes
 from higan.keys import Credential
 from higan.methods import METHODS, plain
 from higan.methods.stealth import QUIET_RATE, blocks, checked_rate
-from higan.methods.stealth.costs import cost_map
-from higan.models import load_model
-from higan.pictures import Picture
+from higan.methods.stealth.costs import hill_costs
+from higan.models import HIDING_KINDS, load_model
+from higan.pictures import Picture, Upload, encode_picture, read_picture
 
 KEY = bytes(32)  # nothing here is secret, and a raw key skips the slow derivation
 
 
 def hill(cover: Bytes, rate: float) -> Bytes:
     """Random bits by HILL's costs (Li et al. 2014), with each channel treated as a grey picture."""
-    costs = np.stack([cost_map(cover[..., [channel]]) for channel in range(3)], axis=-1)
+    costs = np.stack([hill_costs(cover[..., [channel]]) for channel in range(3)], axis=-1)
     message = secrets.token_bytes(int(rate * cover[..., 0].size / 8))
     written, _ = blocks.write(cover.ravel(), costs.ravel(), message, Credential(key=KEY).fresh_keys())
     return written.reshape(cover.shape)
@@ -63,10 +63,15 @@ class Subject:
         if self.model and not needs_passphrase(self.model):
             # `higan.hide` would refuse the poor results of a half-trained model; the lab wants to see them.
             return plain.hide(Picture(cover), Picture(secret), load_model(self.model, "plain")).stego.pixels
-        method, rate = None if self.model else self.name, self.rate if self.name == "stealth" else None
-        return higan.hide(
-            cover, secret, key=KEY, method=method, model=self.model, rate=rate
-        ).written.stego.pixels
+        kind = load_model(self.model, *HIDING_KINDS).kind if self.model else self.name
+        method, rate = None if self.model else self.name, self.rate if kind in ("stealth", "costs") else None
+        hidden = higan.hide(cover, secret, key=KEY, method=method, model=self.model, rate=rate)
+        return hidden.written.stego.pixels
+
+    def sent(self, pixels: Bytes) -> Picture:
+        """Through the kind of file that its stegos are sent in."""
+        lossy = self.name in METHODS and METHODS[self.name].outlives_jpeg
+        return read_picture(Upload(encode_picture(Picture(pixels), "JPEG" if lossy else "PNG"), "the stego"))
 
     def reveal(self, stego: Picture) -> Picture | None:
         """None if the secret is lost."""

@@ -1,4 +1,4 @@
-"""The one training loop, for hiders and detectors, on Accelerate."""
+"""The one training loop, for every kind of network, on Accelerate."""
 
 import itertools
 import math
@@ -16,9 +16,9 @@ from torch.utils.data import DataLoader
 from higan.arrays import Bytes
 from higan.errors import HiganError, UsageError
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, save_checkpoint
-from higan.lab.games import DetectionGame, Figures, HidingGame
+from higan.lab.games import GAMES, Figures
 from higan.lab.logbook import Logbook, mean_figures
-from higan.lab.networks import Detector, Hider
+from higan.lab.networks import Network
 from higan.lab.networks.base import from_pixels
 from higan.lab.photos import Batches
 from higan.lab.recipe import Recipe
@@ -55,14 +55,10 @@ def start_engine() -> Accelerator:
 
 class Trainer:
     def __init__(
-        self, network: Hider | Detector, recipe: Recipe, batches: Batches, run: Path, engine: Accelerator
+        self, network: Network, recipe: Recipe, batches: Batches, run: Path, engine: Accelerator
     ) -> None:
         self.network, self.recipe, self.batches, self.run, self.engine = network, recipe, batches, run, engine
-        self.game = (
-            HidingGame(network, recipe, engine)
-            if isinstance(network, Hider)
-            else DetectionGame(network, recipe, engine)
-        )
+        self.game = GAMES[network.kind](network, recipe, engine)
         self.progress = Progress()
         self.steps_an_epoch = batches.pairs_an_epoch / (recipe.batch * engine.num_processes)
         self.last_step = recipe.steps or math.ceil(recipe.epochs * self.steps_an_epoch)
@@ -94,7 +90,7 @@ class Trainer:
                 if share >= 1 or progress.steps % self.recipe.save_every == 0:
                     if self.engine.is_main_process:
                         tell(self._record(mean_figures(recent), share, validation, logbook))
-                    recent = []
+                    recent, share = [], self._share_done()
 
     def _step(self, batch: Tensor, share: float) -> Figures:
         number = self.progress.steps
@@ -117,6 +113,10 @@ class Trainer:
 
     def _share_done(self) -> float:
         share = self.progress.steps / self.last_step
+        if self.recipe.enough:
+            history = self.progress.history  # only the main process has one
+            reached = bool(history) and history[-1].get("validation/accuracy", 0) >= self.recipe.enough
+            share += self.engine.reduce(torch.tensor(float(reached), device=self.engine.device), "sum").item()
         if self.recipe.minutes:
             seconds = self.progress.cpu_seconds if self.recipe.clock == "cpu" else self.progress.wall_seconds
             # Averaged, because all processes must stop at the same step.

@@ -25,7 +25,7 @@ Secret = Picture | File
 
 @dataclass(frozen=True)
 class Options:
-    model: str | Path | None = None  # `neural`: another model than the shipped one
+    model: str | Path | None = None  # `neural` and `stealth`: another model than the shipped one
     rate: float | None = None  # `stealth`: bits a cover pixel for a picture
 
 

@@ -7,17 +7,31 @@ from typing import Any
 
 from higan.errors import UsageError
 from higan.lab.networks.baluja import Baluja
-from higan.lab.networks.base import Detector, Hider
+from higan.lab.networks.base import Detector, Hider, Network
 from higan.lab.networks.colournet import ColourNet
+from higan.lab.networks.costnet import CostNet
 from higan.lab.networks.duan import Duan
 from higan.lab.networks.higan import Higan
 from higan.lab.networks.keyed import Keyed
 from higan.lab.networks.srnet import SRNet
 from higan.lab.networks.xunet import XuNet
 
-__all__ = ["Baluja", "ColourNet", "Detector", "Duan", "Hider", "Higan", "Keyed", "SRNet", "XuNet", "build"]
+__all__ = [
+    "Baluja",
+    "ColourNet",
+    "CostNet",
+    "Detector",
+    "Duan",
+    "Hider",
+    "Higan",
+    "Keyed",
+    "Network",
+    "SRNet",
+    "XuNet",
+    "build",
+]
 
-NETWORKS: dict[str, type[Hider | Detector]] = {
+NETWORKS: dict[str, type[Network]] = {
     "keyed": Keyed,
     "higan": Higan,
     "baluja": Baluja,
@@ -25,10 +39,11 @@ NETWORKS: dict[str, type[Hider | Detector]] = {
     "xunet": XuNet,
     "srnet": SRNet,
     "colournet": ColourNet,
+    "costnet": CostNet,
 }
 
 
-def network_class(name: str) -> type[Hider | Detector]:
+def network_class(name: str) -> type[Network]:
     """The class for a name in `NETWORKS`, or for `module:Class`."""
     if name in NETWORKS:
         return NETWORKS[name]
@@ -40,12 +55,12 @@ def network_class(name: str) -> type[Hider | Detector]:
         found = getattr(importlib.import_module(module), attribute)
     except (ImportError, AttributeError) as error:
         raise UsageError(f"cannot load {name}: {error}") from error
-    if not (isinstance(found, type) and issubclass(found, Hider | Detector)):
+    if not (isinstance(found, type) and issubclass(found, Network)):
         raise UsageError(f"{name} must subclass higan.lab.networks.Hider or Detector")
     return found
 
 
-def build(name: str, options: dict[str, Any]) -> Hider | Detector:
+def build(name: str, options: dict[str, Any]) -> Network:
     try:
         return network_class(name)(**options)
     except TypeError as error:

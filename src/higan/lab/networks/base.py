@@ -15,11 +15,18 @@ class Graph(NamedTuple):
     halo: int  # an output depends on inputs up to this many pixels away
 
 
-class Hider(nn.Module):
+class Network(nn.Module):
+    kind: ClassVar[str]  # what runs the exported model: a key of `models.GRAPHS`
+    multiple: ClassVar[int] = 1  # sides must be multiples of this
+
+    def graphs(self) -> dict[str, Graph]:
+        raise NotImplementedError
+
+
+class Hider(Network):
     """An encoder and a decoder. Subclass it and write `encode` and `decode`."""
 
-    kind: ClassVar[str] = "plain"  # which method runs the exported model
-    multiple: ClassVar[int] = 1  # sides must be multiples of this
+    kind: ClassVar[str] = "plain"
     halos: ClassVar[tuple[int, int]] = (64, 64)  # the reach of encoder and decoder, in pixels
 
     def encode(self, cover: Tensor, secret: Tensor) -> Tensor:
@@ -48,11 +55,10 @@ class Hider(nn.Module):
         }
 
 
-class Detector(nn.Module):
+class Detector(Network):
     """A steganalyser. Subclass it and write `forward`: one logit a picture, positive for a stego."""
 
     kind: ClassVar[str] = "detector"
-    multiple: ClassVar[int] = 1
 
     def graphs(self) -> dict[str, Graph]:
         return {

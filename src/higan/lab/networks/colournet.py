@@ -15,7 +15,7 @@ class ColourNet(Detector):
         super().__init__()
         self.kv = HighPass(MIXTURES)
         self.layers = nn.Sequential(
-            conv_bn_relu(2 * len(MIXTURES) + 3, 16, 3),
+            conv_bn_relu(2 * len(MIXTURES), 16, 3),
             conv_bn_relu(16, 24, 3, stride=2),
             conv_bn_relu(24, 48, 3, stride=2),
             conv_bn_relu(48, 64, 3, stride=2),
@@ -25,9 +25,5 @@ class ColourNet(Detector):
     def forward(self, pictures: Tensor) -> Tensor:
         residuals = self.kv(pictures)
         # Two scales: ±1 changes need the fine one, and the neural hiders the coarse one.
-        fine, coarse = torch.tanh(residuals / 2), torch.tanh(residuals / 12)
-        # Replacing the lowest bit only raises a sample to odd or lowers it to even; grain has no such bias.
-        halves = (pictures[..., 2:-2, 2:-2] * 255).round() / 2
-        parity = 4 * (halves - halves.floor()) - 1
-        features = torch.cat([fine, coarse, parity * fine[:, 1:]], 1)
+        features = torch.cat([torch.tanh(residuals / 2), torch.tanh(residuals / 12)], 1)
         return self.linear(self.layers(features).mean((2, 3)))[:, 0]

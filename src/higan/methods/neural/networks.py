@@ -9,7 +9,7 @@ from higan.arrays import Bytes, Floats, Indices
 from higan.errors import ModelError, NewerVersionError
 from higan.methods.neural.cells import Cells, low_bits
 from higan.methods.neural.latent import BLOCK, PLANES
-from higan.models import Model, load_model, shipped_names
+from higan.models import GRAPHS, Model, load_model, shipped_names
 from higan.tiles import Tile, padded, run_tiled, tiles
 from higan.work import in_parallel
 
@@ -24,7 +24,7 @@ def identity(model: Model) -> bytes:
 def find_model(wanted: bytes, offered: str | Path | None) -> Model:
     """The model that made a stego: the one offered, or any that ships."""
     for name in ([offered] if offered else []) + shipped_names():
-        model = load_model(name, "keyed", "plain", "detector")
+        model = load_model(name, *GRAPHS)
         if model.kind == "keyed" and identity(model) == wanted:
             return model
     if offered:

@@ -3,15 +3,17 @@
 import math
 from numbers import Real
 
-from higan.arrays import Bytes
+from higan.arrays import Bytes, Floats
 from higan.coding import payload
 from higan.errors import CapacityError, HiganError, UsageError
 from higan.keys import Credential
 from higan.methods.base import Capacity, File, Options, Read, Secret, Written
 from higan.methods.stealth import carrier, message
-from higan.methods.stealth.costs import cost_map
+from higan.methods.stealth.costs import hill_costs, learned_costs
+from higan.models import load_model
 from higan.pictures import Picture
 
+DEFAULT_MODEL = "costs"
 QUIET_RATE = 0.45  # bits a pixel; the default for a picture
 MAX_RATE = 4
 
@@ -40,8 +42,15 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
             "a larger cover would make it harder to detect",
         )
 
-    costs = carrier.select(cost_map(cover.pixels).reshape(-1, 1), cover.opaque).ravel()
-    pixels = message.write(pixels, costs, data, credential.fresh_keys())
+    def carrying(plane: Floats) -> Floats:
+        return carrier.select(plane.reshape(-1, 1), cover.opaque).ravel()
+
+    if len(data) <= _budget(pixels, message.TOGETHER_RATE):
+        model = load_model(options.model or DEFAULT_MODEL, "costs")
+        costs, leans = map(carrying, learned_costs(cover.pixels, model))
+    else:  # the network knows only of R, G and B moved together
+        costs, leans = carrying(hill_costs(cover.pixels)), None
+    pixels = message.write(pixels, costs, leans, data, credential.fresh_keys())
     pixels = carrier.replaced(cover.pixels.reshape(-1, 3), cover.opaque, pixels)
 
     def holds_secret(stego: Picture) -> bool:

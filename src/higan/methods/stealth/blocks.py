@@ -64,26 +64,31 @@ class _LeapError(Exception):
     """A sample would move by more than one level."""
 
 
-def write(values: Bytes, costs: Floats, message: bytes, keys: Keys) -> tuple[Bytes, int]:
+def write(
+    values: Bytes, costs: Floats, message: bytes, keys: Keys, leans: Floats | None = None
+) -> tuple[Bytes, int]:
     """The values, changed to carry the message, and the high layer's bits a block, which `read` needs.
 
-    Each cost serves len(values) / len(costs) neighbouring samples. The message must look random.
+    Each cost serves len(values) / len(costs) neighbouring samples, and each lean one. The message must look
+    random.
     """
     layout = Layout.of(keys, len(values), len(message))
     filled = np.frombuffer(message + keys.stream("stealth/filler", layout.blocks).tobytes(), np.uint8)
     bits = np.unpackbits(filled, count=layout.blocks * layout.block_bits).reshape(layout.blocks, -1)
 
-    def gather(sites: Indices, even: bool) -> tuple[Bytes, Floats]:
+    def gather(sites: Indices, even: bool) -> tuple[Bytes, Floats, Floats | None]:
+        if even:
+            return values.take(sites).T, np.ones(sites.shape, np.float32).T, None
         site_costs = costs.take(sites // (len(values) // len(costs)))
-        return values.take(sites).T, (np.ones_like(site_costs) if even else site_costs).T
+        return values.take(sites).T, site_costs.T, None if leans is None else leans.take(sites).T
 
     def attempt(high_bits: int, even: bool, may_leap: bool) -> tuple[Bytes, int]:
         written = values.copy()
 
         def write_batch(batch: range) -> None:
             sites = layout.sites(batch)
-            before, site_costs = gather(sites, even)
-            after = syndrome.embed(before, site_costs, bits[batch.start : batch.stop], high_bits)
+            before, site_costs, site_leans = gather(sites, even)
+            after = syndrome.embed(before, site_costs, bits[batch.start : batch.stop], high_bits, site_leans)
             if not may_leap and (np.maximum(before, after) - np.minimum(before, after)).max() > 1:
                 raise _LeapError
             written[sites] = after.T
@@ -96,7 +101,8 @@ def write(values: Bytes, costs: Floats, message: bytes, keys: Keys) -> tuple[Byt
     least = max(0, layout.block_bits - layout.length)
     first_sites = layout.sites(range(min(layout.blocks, 4)))
     for even in (False, True):
-        ideal = syndrome.best_split(*gather(first_sites, even), layout.block_bits)
+        first_values, first_costs, first_leans = gather(first_sites, even)
+        ideal = syndrome.best_split(first_values, first_costs, layout.block_bits, first_leans)
         for eighths in (8, 7, 6, 4, 2, 0):
             with suppress(_LeapError):
                 return attempt(least + (ideal - least) * eighths // 8, even, may_leap=False)

@@ -3,14 +3,24 @@
 import numpy as np
 
 from higan.arrays import Bytes, Floats
+from higan.models import Model
+from higan.tiles import run_tiled
 from higan.work import in_parallel
 
 _MARGIN = 9  # the reach of the three filters together
 _STRIP_PIXELS = 1 << 19
 _LEAST_TEXTURE = 1 / 256  # keeps the cost of a flat area finite
+_TILE_SIDE = 256  # small enough for the network's planes to stay in the cache
 
 
-def cost_map(pixels: Bytes) -> Floats:
+def learned_costs(pixels: Bytes, model: Model) -> tuple[Floats, Floats]:
+    """HILL's costs as a network corrects them, and its leans: half the log odds of up against down."""
+    graph, two_floats = model.graphs["costs"], (np.float32, 2)
+    answer = run_tiled("Weighing changes", graph, model.multiple, _TILE_SIDE, two_floats, cover=pixels)
+    return hill_costs(pixels) * answer[..., 0], answer[..., 1]
+
+
+def hill_costs(pixels: Bytes) -> Floats:
     """The cost [height, width] of moving each pixel by one level: positive, and at most a few hundred.
 
     HILL (Li et al. 2014) on the mean of pixels[height, width, channels].

@@ -16,7 +16,7 @@ HEADER = struct.Struct(">BBIH")  # version, samples a pixel, sealed body's bytes
 OVERHEAD = SALT_BYTES + HEADER.size + 2 * TAG_BYTES
 
 # Bits a pixel up to which R, G and B move together. Past it a detector wins anyway, so keep distortion low.
-_TOGETHER_RATE = 0.75
+TOGETHER_RATE = 0.75
 
 
 def room(pixels: Bytes) -> int:
@@ -30,13 +30,14 @@ def room(pixels: Bytes) -> int:
     return (bits - bits // 2048) // 8 - TAG_BYTES  # equal blocks leave a few samples over
 
 
-def write(pixels: Bytes, costs: Floats, payload: bytes, keys: Keys) -> Bytes:
-    """Pixels[count, 3], changed to carry the payload. Costs are [count]."""
+def write(pixels: Bytes, costs: Floats, leans: Floats | None, payload: bytes, keys: Keys) -> Bytes:
+    """Pixels[count, 3], changed to carry the payload. Costs and leans are [count]."""
     sealed = keys.seal("stealth/body", payload)
     mask = carrier.body_mask(len(pixels), keys)
     body = carrier.select(pixels, mask)
-    if 8 * len(sealed) <= _TOGETHER_RATE * len(body) or carrier.is_grey(pixels):
-        green, high_bits = blocks.write(body[:, GREEN].copy(), costs[mask], sealed, keys)
+    if 8 * len(sealed) <= TOGETHER_RATE * len(body) or carrier.is_grey(pixels):
+        body_leans = None if leans is None else leans[mask]
+        green, high_bits = blocks.write(body[:, GREEN].copy(), costs[mask], sealed, keys, body_leans)
         body, channels = carrier.with_green(body, green), 1
     else:
         # Flatter costs take fewer changes.

@@ -1,79 +1,13 @@
-"""Files on disk: bounded reading, atomic writing and harmless names."""
+"""Writing files atomically, and never over one that should stay."""
 
 import os
-import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
 
-from higan.errors import InputError, OutputError
-
-FilePath = str | os.PathLike[str]
-
-MAX_FILE_BYTES = 512 * 2**20  # holds the largest picture, uncompressed and with alpha
-MAX_NAME_BYTES = 200  # file systems take 255; the rest is room for a prefix or a number
-
-# Controls, line breaks, invisible and direction marks, and bytes that were not text. The joiners
-# U+200C and U+200D are spelling in Persian and Indic scripts, so they stay.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ud800-\udfff]"
-)
-_WINDOWS_DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
-
-
-def shown(name: FilePath) -> str:
-    """A name as it may stand in a one-line message."""
-    return _UNPRINTABLE.sub("?", os.fspath(name)) or "''"
-
-
-def safe_name(name: str) -> str:
-    """A name that a stranger chose, as a plain file name that is harmless on every system."""
-    name = re.split(r"[/\\]", _UNPRINTABLE.sub("", name))[-1]
-    name = re.sub(r"^[\s.~-]+", "", re.sub(r'[<>:"|?*]', "_", name))
-    if len(name.encode()) >= MAX_NAME_BYTES:
-        suffix = Path(name).suffix[:16]
-        name = name.encode()[: MAX_NAME_BYTES - 1 - len(suffix.encode())].decode(errors="ignore") + suffix
-    name = name.rstrip(". ")  # Windows would drop these, and then open another file
-    return "_" + name if _WINDOWS_DEVICE.match(name) else name or "secret"
-
-
-def check_length(length: int, name: str) -> None:
-    if length > MAX_FILE_BYTES:
-        raise InputError(f"{shown(name)} is over the limit of {MAX_FILE_BYTES >> 20} MiB for a file")
-
-
-def read_stream(stream: BinaryIO, name: str) -> bytes:
-    """All that a pipe or an open file holds, up to the limit."""
-    buffer = BytesIO()
-    while part := stream.read(2**20):
-        check_length(buffer.tell() + len(part), name)
-        buffer.write(part)
-    return buffer.getvalue()
-
-
-@contextmanager
-def open_input(path: FilePath) -> Iterator[BinaryIO]:
-    """A seekable stream over a file within the limit. A pipe is read into memory."""
-    name = os.fspath(path)
-    try:
-        if Path(path).is_dir():
-            raise InputError(f"{shown(name)} is a folder, not a file")
-        with Path(path).open("rb") as stream:
-            status = os.fstat(stream.fileno())
-            check_length(status.st_size, name)
-            yield stream if stat.S_ISREG(status.st_mode) else BytesIO(read_stream(stream, name))
-    except FileNotFoundError:
-        raise InputError(f"{shown(name)} does not exist") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {shown(name)}: {_cause(error)}") from None
-
-
-def read_file(path: FilePath) -> bytes:
-    with open_input(path) as stream:
-        return read_stream(stream, os.fspath(path))
+from higan.errors import OutputError
+from higan.files.names import FilePath, cause, shown
 
 
 def check_output(path: FilePath, *, force: bool, inputs: Iterable[FilePath] = ()) -> None:
@@ -92,7 +26,7 @@ def make_folder(path: FilePath) -> None:
     try:
         Path(path).mkdir(parents=True, exist_ok=True)
     except (OSError, ValueError) as error:
-        raise OutputError(f"cannot create the folder {shown(path)}: {_cause(error)}") from None
+        raise OutputError(f"cannot create the folder {shown(path)}: {cause(error)}") from None
 
 
 def write_file(path: FilePath, data: bytes, *, force: bool = False, private: bool = False) -> None:
@@ -127,7 +61,7 @@ def _writing(path: FilePath) -> Iterator[None]:
             raise OutputError(f"cannot write {shown(path)}: its folder takes no new files") from None
         raise OutputError(f"cannot write {shown(path)}: its folder does not exist") from None
     except (OSError, ValueError) as error:
-        raise OutputError(f"cannot write {shown(path)}: {_cause(error)}") from None
+        raise OutputError(f"cannot write {shown(path)}: {cause(error)}") from None
 
 
 def _check_replaceable(path: FilePath, force: bool) -> None:
@@ -178,7 +112,3 @@ def _move_if_free(draft: Path, target: Path) -> None:
         except BaseException:
             target.unlink()
             raise
-
-
-def _cause(error: Exception) -> str:
-    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else "not a valid path"

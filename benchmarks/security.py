@@ -1,0 +1,77 @@
+"""Table 3: train detectors against each hider, and score them on other photos (docs/steganalysis.md).
+
+    python benchmarks/security.py PHOTOS TEST_PHOTOS HIDER... [--detectors xunet ...] [--seeds 0 1 2]
+
+A hider is a method, a control or a run. Stegos are made once for all its detectors, and finished work is
+kept in --runs, so the command resumes.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from higan.api import needs_passphrase
+from higan.lab.evaluation import Settings, evaluate
+from higan.lab.photos import random_crop, standard_photo
+from higan.lab.recipe import load_recipe
+from higan.lab.report import tables, write_report
+from higan.lab.run import train
+from higan.lab.subjects import Subject
+from higan.pictures import find_pictures
+
+# The paper's networks are slow and their traces plain, so a few small stegos are enough.
+FEW_STEGOS, SMALL_SIDE = 320, 128
+
+
+def make_stegos(hider, photos, folder):
+    """Returns their side."""
+    paths, side = find_pictures([photos]), 256
+    if hider.model and not needs_passphrase(hider.model):
+        paths, side = paths[:: max(len(paths) // FEW_STEGOS, 1)], SMALL_SIDE
+    for number, pair in enumerate(zip(paths, paths[1:] + paths[:1], strict=True)):
+        files = [folder / role / f"{number:05}.png" for role in ("covers", "stegos")]
+        if not files[1].exists():
+            random = np.random.default_rng(number)
+            cover, secret = (random_crop(standard_photo(path), side, random).copy() for path in pair)
+            for file, pixels in zip(files, (cover, hider.hide(cover, secret)), strict=True):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                Image.fromarray(hider.sent(pixels).pixels).save(file, compress_level=1)
+    return side
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("test_photos", type=Path)
+    parser.add_argument("hiders", nargs="+")
+    parser.add_argument("--detectors", nargs="+", default=["xunet", "colournet"], help="recipes to train")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    parser.add_argument("--also", nargs="+", default=[], help="finished detectors to score as well")
+    parser.add_argument("--runs", type=Path, default=Path("runs/security"))
+    parser.add_argument("--no-score", action="store_true", help="only train")
+    options = parser.parse_args()
+
+    for hider in map(Subject, options.hiders):
+        label = Path(hider.name).name
+        folder, detectors = options.runs / label, []
+        side = make_stegos(hider, options.photos, folder)
+        for name in options.detectors:
+            for seed in options.seeds:
+                run = folder / f"{name}-on-{label}-{seed}"
+                if not (run / "model").exists():
+                    recipe = load_recipe(name, {"seed": seed, "size": side})
+                    train(folder / "covers", run, recipe, against=folder / "stegos")
+                detectors.append(str(run))
+        if not options.no_score:
+            detectors = list(dict.fromkeys(detectors + options.also))
+            results = evaluate(options.test_photos, [hider], detectors, Settings())
+            write_report(results, folder, force=True)
+            (folder / "figures.json").write_text(json.dumps(results[0].summary()))
+            print(*(table.as_markdown() for table in tables(results)), sep="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

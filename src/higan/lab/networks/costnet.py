@@ -1,0 +1,57 @@
+"""The encoder that tells `stealth` where a change is cheap, and which way it should go."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from higan.lab.networks.base import Graph, Network, example_pixels, from_pixels
+
+MOST_LEAN = 5.0
+MOST_CORRECTION = 3.0
+
+
+class CostNet(Network):
+    """Filters, gains that follow the local texture, and filters again: the form of a photo prior's slope.
+
+    It starts as the fixed rule, with no correction and no lean.
+    """
+
+    kind = "costs"
+    multiple = 2
+
+    def __init__(self, filters: int = 16, width: int = 24) -> None:
+        super().__init__()
+        self.analysis = nn.Parameter(torch.randn(filters, 3, 3, 3) / 5)
+        self.texture = nn.Sequential(  # at half size, which is four times as fast
+            nn.Conv2d(filters, width, 3, padding=1, padding_mode="replicate"),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(width, width, 3, padding=1, padding_mode="replicate"),
+            nn.ReLU(inplace=True),
+        )
+        self.gains = nn.Conv2d(width, filters, 1)
+        self.correction = nn.Conv2d(width, 1, 1)
+        self.synthesis = nn.Conv2d(filters, 1, 3, padding=1, bias=False)
+        for layer in (self.gains, self.correction, self.synthesis):
+            nn.init.zeros_(layer.weight)
+
+    def forward(self, cover: Tensor) -> tuple[Tensor, Tensor]:
+        """Each [batch, height, width]: the log of a factor on HILL's cost, and the lean."""
+        levels = functional.pad(cover * 255 - 128, (1, 1, 1, 1), "reflect")
+        residuals = functional.conv2d(levels, self.analysis - self.analysis.mean((2, 3), keepdim=True))
+        log_energy = (functional.avg_pool2d(residuals * residuals, 4, 2, 1) + 0.25).log()
+        texture = self.texture(log_energy / 2)
+        gains = (self.gains(texture) - log_energy).exp()
+        lean = self.synthesis(residuals * functional.interpolate(gains, scale_factor=2))
+        correction = functional.interpolate(self.correction(texture), scale_factor=2)
+        return _bounded(correction, MOST_CORRECTION)[:, 0], _bounded(lean, MOST_LEAN)[:, 0]
+
+    def graphs(self) -> dict[str, Graph]:
+        def costs(cover: Tensor) -> Tensor:
+            correction, lean = self(from_pixels(cover))
+            return torch.stack([correction.exp(), lean], -1)
+
+        return {"costs": Graph(costs, {"cover": example_pixels()}, 8)}
+
+
+def _bounded(values: Tensor, most: float) -> Tensor:
+    return most * torch.tanh(values / most)
