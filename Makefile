@@ -39,9 +39,8 @@ reproduce: .venv/.dev
 ifeq ($(SETTING),full)
 	for hider in higan baluja duan; do $(TRAIN) -o $(RUNS)/$$hider --network $$hider $(FLAGS) || exit; done
 else
-	$(TRAIN) -o $(RUNS)/higan-warm-up --recipe higan-warm-up $(FLAGS)
-	$(TRAIN) -o $(RUNS)/higan-ssim --recipe higan-ssim --init $(RUNS)/higan-warm-up $(FLAGS)
-	$(TRAIN) -o $(RUNS)/higan --recipe higan-game --init $(RUNS)/higan-ssim $(FLAGS)
+	$(TRAIN) -o $(RUNS)/higan-warm-up --recipe higan-cpu-warm-up $(FLAGS)
+	$(TRAIN) -o $(RUNS)/higan --recipe higan-cpu --init $(RUNS)/higan-warm-up $(FLAGS)
 	$(TRAIN) -o $(RUNS)/baluja --recipe baluja-cpu $(FLAGS)
 	$(TRAIN) -o $(RUNS)/duan-warm-up --recipe duan-warm-up $(FLAGS)
 	$(TRAIN) -o $(RUNS)/duan --recipe duan-cpu --init $(RUNS)/duan-warm-up $(FLAGS)

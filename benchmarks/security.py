@@ -7,7 +7,6 @@ kept in --runs, so the command resumes.
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +41,15 @@ def make_stegos(hider, photos, folder):
     return side
 
 
+def print_gap(first, second):
+    """Each is [detectors, pairs, 2] of logits, on the same photos. The interval resamples the photos."""
+    right = [(np.array(logits) > 0) == [False, True] for logits in (first, second)]
+    gaps = right[0].mean((0, 2)) - right[1].mean((0, 2))
+    draws = np.random.default_rng(0).choice(gaps, (10_000, len(gaps))).mean(1)
+    low, high = np.percentile(draws, [2.5, 97.5])
+    print(f"Mean accuracy {right[0].mean():.1%} against {right[1].mean():.1%}: {low:+.1%} to {high:+.1%}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
@@ -52,8 +60,10 @@ def main():
     parser.add_argument("--also", nargs="+", default=[], help="finished detectors to score as well")
     parser.add_argument("--runs", type=Path, default=Path("runs/security"))
     parser.add_argument("--no-score", action="store_true", help="only train")
+    parser.add_argument("--paired", action="store_true", help="compare two hiders, photo by photo")
     options = parser.parse_args()
 
+    logits = []
     for hider in map(Subject, options.hiders):
         label = Path(hider.name).name
         folder, detectors = options.runs / label, []
@@ -69,8 +79,10 @@ def main():
             detectors = list(dict.fromkeys(detectors + options.also))
             results = evaluate(options.test_photos, [hider], detectors, Settings())
             write_report(results, folder, force=True)
-            (folder / "figures.json").write_text(json.dumps(results[0].summary()))
             print(*(table.as_markdown() for table in tables(results)), sep="\n\n", flush=True)
+            logits.append(list(results[0].logits.values()))
+    if options.paired:
+        print_gap(*logits)
 
 
 if __name__ == "__main__":

@@ -122,11 +122,19 @@ def test_a_picture_fills_its_rate(rate, stego_db, secret_db):
 
 
 def test_channels_move_together_and_in_texture_at_a_low_rate():
-    pixels = photo().pixels.clip(1, 254)
+    pixels = photo(mode="L").pixels.clip(1, 230) + np.uint8([20, 10, 0])
     pixels[:, :48] = 90, 140, 200
     moved = steps(hide(Picture(pixels), noise(400)))
-    assert (moved == moved[..., :1]).all()
+    assert (moved == moved[..., :1])[:, 50:].all()
     assert np.count_nonzero(moved[:, :40]) < 0.02 * np.count_nonzero(moved)
+
+
+def test_a_smooth_channel_stays_still():
+    pixels = photo(mode="L").pixels.clip(1, 254)
+    pixels[..., 2] = 7
+    red, green, blue = steps(hide(Picture(pixels), noise(400))).transpose(2, 0, 1)
+    assert (red == green).all() and green.any()
+    assert np.count_nonzero(blue) < 0.01 * np.count_nonzero(green)
 
 
 @pytest.mark.parametrize("size", [20, 2000])
@@ -244,8 +252,8 @@ def with_header(*fields):
     pixels = photo((48, 48)).pixels.reshape(-1, 3).copy()
     keys, costs = KEY.fresh_keys(), np.ones(len(pixels), np.float32)
     header = keys.seal("stealth/header", message.HEADER.pack(*fields))
-    message.write_field(pixels, costs, carrier.salt_sites(len(pixels)), keys.salt)
-    message.write_field(pixels, costs, carrier.header_sites(len(pixels), keys), header)
+    message.write_field(pixels[:, 1], costs, carrier.salt_sites(len(pixels)), keys.salt)
+    message.write_field(pixels[:, 1], costs, carrier.header_sites(len(pixels), keys), header)
     return Picture(pixels.reshape(48, 48, 3))
 
 

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -52,7 +53,11 @@ class Result:
     rows: list[dict[str, Any]] = field(default_factory=list)  # one for each pair
     examples: list[Trial] = field(default_factory=list)
     errors: dict[str, Indices] = field(default_factory=lambda: defaultdict(lambda: np.zeros(256, np.intp)))
-    verdicts: dict[str, Verdicts] = field(default_factory=dict)  # by detector
+    logits: dict[str, list[list[float]]] = field(default_factory=dict)  # by detector: [pair][cover, stego]
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdicts]:
+        return {name: judge(*np.transpose(both)) for name, both in self.logits.items()}
 
     def means(self) -> dict[str, float]:
         """Each over the pairs that have the figure: a lost secret lowers `decoded`, not the secret's PSNR."""
@@ -80,7 +85,6 @@ def evaluate(
     results = list(map(Result, _labels([subject.name for subject in subjects]), models))
 
     for subject, result in zip(subjects, results, strict=True):
-        logits = defaultdict(list)
         for number, (cover_name, secret_name) in enumerate(track(f"Measuring {result.label}", pairs)):
             cover, secret = (
                 standard_photo(folder / name, settings.size) for name in (cover_name, secret_name)
@@ -93,8 +97,9 @@ def evaluate(
                 # The cover goes the same way, or a detector would only have to spot the file format.
                 both = [_received(subject, pixels, settings.channel).pixels for pixels in trial[:2]]
                 for name, detector in detectors.items():
-                    logits[name].append([mean_logit(pixels, detector) for pixels in both])
-        result.verdicts = {name: judge(*np.transpose(both)) for name, both in logits.items()}
+                    result.logits.setdefault(name, []).append(
+                        [mean_logit(pixels, detector) for pixels in both]
+                    )
     return results
 
 

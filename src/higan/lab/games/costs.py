@@ -13,7 +13,7 @@ from higan.lab.games.losses import psnr
 from higan.lab.networks import ColourNet, CostNet, XuNet
 from higan.lab.networks.base import straight_through, to_pixels
 from higan.lab.recipe import Recipe
-from higan.methods.stealth.costs import hill_costs
+from higan.methods.stealth.costs import followers, hill_costs
 from higan.methods.stealth.message import TOGETHER_RATE
 
 LEAST_RATE = 0.2  # bits a pixel; rates are drawn from here up
@@ -60,16 +60,20 @@ class CostGame:
 
     def _embed(self, cover: Tensor) -> tuple[Tensor, Tensor]:
         """The stego, and how much less likely its steps are backwards than forwards, in nats a pixel."""
-        hill = np.stack([hill_costs(picture) for picture in to_pixels(cover).cpu().numpy()])
-        fixed_rule = torch.from_numpy(hill).to(cover.device)
+        pictures = to_pixels(cover).cpu().numpy()
+        fixed_rule, follows = (
+            torch.from_numpy(np.stack(list(map(rule, pictures)))).to(cover.device)
+            for rule in (hill_costs, followers)
+        )
         choices = Choices.of(cover, fixed_rule, *self.player.network(cover))
         steepness = choices.steepness(
             torch.empty_like(choices.costs[:, 0]).uniform_(LEAST_RATE, TOGETHER_RATE)
         )
         forwards = choices.log_chances(steepness)
         steps = _draw(forwards.exp())
-        follows = ((cover > 0) & (cover < 1)) | (cover == cover[:, 1:2])  # as in `carrier.with_green`
-        stego = cover + follows * steps.reshape(fixed_rule.shape)[:, None] / 255
+        stego = (cover + follows.permute(0, 3, 1, 2) * steps.reshape(fixed_rule.shape)[:, None] / 255).clamp(
+            0, 1
+        )
 
         settled, taken = stego.detach(), steps.detach().long()[None]
         backwards = Choices.of(settled, fixed_rule, *self.player.synced(settled)).log_chances(

@@ -9,7 +9,7 @@ from higan.errors import CapacityError, HiganError, UsageError
 from higan.keys import Credential
 from higan.methods.base import Capacity, File, Options, Read, Secret, Written
 from higan.methods.stealth import carrier, message
-from higan.methods.stealth.costs import hill_costs, learned_costs
+from higan.methods.stealth.costs import followers, hill_costs, learned_costs
 from higan.models import load_model
 from higan.pictures import Picture
 
@@ -48,9 +48,10 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
     if len(data) <= _budget(pixels, message.TOGETHER_RATE):
         model = load_model(options.model or DEFAULT_MODEL, "costs")
         costs, leans = map(carrying, learned_costs(cover.pixels, model))
-    else:  # the network knows only of R, G and B moved together
+    else:  # the network knows only of green as the carrier
         costs, leans = carrying(hill_costs(cover.pixels)), None
-    pixels = message.write(pixels, costs, leans, data, credential.fresh_keys())
+    follows = carrier.select(followers(cover.pixels).reshape(-1, 3), cover.opaque)
+    pixels = message.write(pixels, costs, leans, follows, data, credential.fresh_keys())
     pixels = carrier.replaced(cover.pixels.reshape(-1, 3), cover.opaque, pixels)
 
     def holds_secret(stego: Picture) -> bool:

@@ -72,16 +72,11 @@ def is_grey(pixels: Bytes) -> bool:
     return all(np.array_equal(pixels[:, GREEN], pixels[:, channel]) for channel in (0, 2))
 
 
-def with_green(pixels: Bytes, green: Bytes) -> Bytes:
-    """Pixels[count, 3] with a new green, which red and blue follow.
-
-    Differences between a photo's channels are smooth, so they would betray a step in one channel alone.
-    """
+def with_green(pixels: Bytes, green: Bytes, follows: Mask) -> Bytes:
+    """Pixels[count, 3] with a new green, whose steps are taken wherever follows[count, 3] says."""
     changed = np.flatnonzero(green != pixels[:, GREEN])
     before = pixels[changed].astype(np.int16)
-    old_green = before[:, GREEN, None]
-    # A channel that is clipped where green is not stays clipped, as it would in a camera.
-    follows = ((before > 0) & (before < 255)) | (before == old_green)
+    steps = green[changed] - before[:, GREEN]
     pixels = pixels.copy()
-    pixels[changed] = np.clip(before + follows * (green[changed, None] - old_green), 0, 255)
+    pixels[changed] = np.clip(before + follows[changed] * steps[:, None], 0, 255)
     return pixels

@@ -1,13 +1,16 @@
-"""Where a change is hard to notice. Only the writer uses costs, so they are no part of the format."""
+"""Which changes are hard to notice. Only the writer asks, so none of this is part of the format."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from higan.arrays import Bytes, Floats
+from higan.arrays import Bytes, Floats, Mask
 from higan.models import Model
 from higan.tiles import run_tiled
 from higan.work import in_parallel
 
-_MARGIN = 9  # the reach of the three filters together
 _STRIP_PIXELS = 1 << 19
 _LEAST_TEXTURE = 1 / 256  # keeps the cost of a flat area finite
 _TILE_SIDE = 256  # small enough for the network's planes to stay in the cache
@@ -25,30 +28,54 @@ def hill_costs(pixels: Bytes) -> Floats:
 
     HILL (Li et al. 2014) on the mean of pixels[height, width, channels].
     """
+
+    def hill(strip: Bytes) -> Floats:
+        residual = _high_pass(np.einsum("yxc->yx", strip, dtype=np.float32) / strip.shape[2])
+        return _box_sum(1 / (_box_sum(np.abs(residual), 3) / 3**2 + _LEAST_TEXTURE), 15) / 15**2
+
+    return _by_strips("Finding texture", hill, pixels, 9, np.float32)
+
+
+def followers(pixels: Bytes) -> Mask:
+    """The channels [height, width, 3] that should take green's steps.
+
+    One that follows gets noisier itself; one that stays gets a noisier difference from green. The smoother
+    of the two is spared. That is mostly the difference, but not for the faint blue of a yellow petal.
+    """
+
+    def follows(strip: Bytes) -> Mask:
+        residuals = [_high_pass(strip[..., channel].astype(np.int16)) for channel in range(3)]
+        rougher = (np.abs(residual) - np.abs(residual - residuals[1]) for residual in residuals)
+        return np.stack([_box_sum(excess, 3) >= 0 for excess in rougher], axis=-1)
+
+    return _by_strips("Comparing channels", follows, pixels, 2, (np.bool_, 3))
+
+
+def _by_strips(
+    label: str, rule: Callable[[Bytes], NDArray[Any]], pixels: Bytes, reach: int, pixel: DTypeLike
+) -> NDArray[Any]:
+    """Apply a rule that trims `reach` pixels from each side of what it is given."""
     height, width, _ = pixels.shape
-    rows = max(64, _STRIP_PIXELS // width)
-    row_at, column_at = (np.pad(np.arange(size), _MARGIN, "symmetric") for size in (height, width))
-    costs = np.empty((height, width), np.float32)
+    rows, row_at = max(64, _STRIP_PIXELS // width), np.pad(np.arange(height), reach, "symmetric")
+    result = np.empty((height, width), pixel)
 
     def fill(top: int) -> None:
-        strip = pixels[row_at[top : top + rows + 2 * _MARGIN]]
-        total = np.einsum("yxc->yx", strip, dtype=np.float32)
-        costs[top : top + rows] = _hill(total.take(column_at, axis=1) / strip.shape[2])
+        strip = pixels[row_at[top : top + rows + 2 * reach]]
+        result[top : top + rows] = rule(np.pad(strip, ((0, 0), (reach, reach), (0, 0)), "symmetric"))
 
-    in_parallel("Finding texture", fill, range(0, height, rows))
-    return costs
-
-
-def _hill(plane: Floats) -> Floats:
-    residual = np.diff(np.diff(plane, 2, axis=0), 2, axis=1)  # the 3×3 Ker-Böhme filter
-    return _box_mean(1 / (_box_mean(np.abs(residual), 3) + _LEAST_TEXTURE), 15)
+    in_parallel(label, fill, range(0, height, rows))
+    return result
 
 
-def _box_mean(plane: Floats, size: int) -> Floats:
+def _high_pass(plane: NDArray[Any]) -> NDArray[Any]:
+    return np.diff(np.diff(plane, 2, axis=0), 2, axis=1)  # the 3×3 Ker-Böhme filter
+
+
+def _box_sum(plane: NDArray[Any], size: int) -> NDArray[Any]:
     # Shifted sums: a running sum would lose the cheap costs among the dear ones in float32.
     for _ in range(2):
         total = plane[size - 1 :].copy(order="K")
         for shift in range(size - 1):
             total += plane[shift : shift + len(total)]
         plane = total.T
-    return plane / np.float32(size**2)
+    return plane

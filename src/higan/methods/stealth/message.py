@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices
+from higan.arrays import Bytes, Floats, Indices, Mask
 from higan.coding import syndrome
 from higan.errors import DamagedError, NothingFoundError
 from higan.keys import SALT_BYTES, TAG_BYTES, Credential, Keys
@@ -15,7 +15,7 @@ from higan.methods.stealth.carrier import GREEN
 HEADER = struct.Struct(">BBIH")  # version, samples a pixel, sealed body's bytes, high layer's bits a block
 OVERHEAD = SALT_BYTES + HEADER.size + 2 * TAG_BYTES
 
-# Bits a pixel up to which R, G and B move together. Past it a detector wins anyway, so keep distortion low.
+# Bits a pixel up to which green alone carries. Past it a detector wins anyway, so keep distortion low.
 TOGETHER_RATE = 0.75
 
 
@@ -30,25 +30,25 @@ def room(pixels: Bytes) -> int:
     return (bits - bits // 2048) // 8 - TAG_BYTES  # equal blocks leave a few samples over
 
 
-def write(pixels: Bytes, costs: Floats, leans: Floats | None, payload: bytes, keys: Keys) -> Bytes:
-    """Pixels[count, 3], changed to carry the payload. Costs and leans are [count]."""
+def write(
+    pixels: Bytes, costs: Floats, leans: Floats | None, follows: Mask, payload: bytes, keys: Keys
+) -> Bytes:
+    """Pixels[count, 3], changed to carry the payload. Costs and leans are [count]; follows is [count, 3]."""
     sealed = keys.seal("stealth/body", payload)
-    mask = carrier.body_mask(len(pixels), keys)
-    body = carrier.select(pixels, mask)
-    if 8 * len(sealed) <= TOGETHER_RATE * len(body) or carrier.is_grey(pixels):
-        body_leans = None if leans is None else leans[mask]
-        green, high_bits = blocks.write(body[:, GREEN].copy(), costs[mask], sealed, keys, body_leans)
-        body, channels = carrier.with_green(body, green), 1
+    mask, green = carrier.body_mask(len(pixels), keys), pixels[:, GREEN].copy()
+    if 8 * len(sealed) <= TOGETHER_RATE * np.count_nonzero(mask) or carrier.is_grey(pixels):
+        channels, body_leans = 1, None if leans is None else leans[mask]
+        green[mask], high_bits = blocks.write(green[mask], costs[mask], sealed, keys, body_leans)
     else:
-        # Flatter costs take fewer changes.
-        samples, high_bits = blocks.write(body.ravel(), np.sqrt(costs[mask]), sealed, keys)
-        body, channels = samples.reshape(-1, 3), 3
-    pixels = carrier.replaced(pixels, mask, body)
+        channels, body = 3, carrier.select(pixels, mask).ravel()
+        body, high_bits = blocks.write(body, np.sqrt(costs[mask]), sealed, keys)  # flatter: fewer changes
+        pixels = carrier.replaced(pixels, mask, body.reshape(-1, 3))
+        green = pixels[:, GREEN].copy()
 
     header = keys.seal("stealth/header", HEADER.pack(FORMAT_VERSION, channels, len(sealed), high_bits))
-    write_field(pixels, costs, carrier.salt_sites(len(pixels)), keys.salt)
-    write_field(pixels, costs, carrier.header_sites(len(pixels), keys), header)
-    return pixels
+    write_field(green, costs, carrier.salt_sites(len(pixels)), keys.salt)
+    write_field(green, costs, carrier.header_sites(len(pixels), keys), header)
+    return carrier.with_green(pixels, green, follows)
 
 
 def read(pixels: Bytes, credential: Credential) -> bytes:
@@ -73,11 +73,10 @@ def read(pixels: Bytes, credential: Credential) -> bytes:
     return payload
 
 
-def write_field(pixels: Bytes, costs: Floats, sites: Indices, data: bytes) -> None:
+def write_field(green: Bytes, costs: Floats, sites: Indices, data: bytes) -> None:
     # The low layer alone: it works in any cover, so a reader need not be told a split.
     bits = np.unpackbits(np.frombuffer(data, np.uint8))
-    green = syndrome.embed(pixels[None, sites, GREEN], costs[None, sites], bits[None], high_bits=0)
-    pixels[sites] = carrier.with_green(pixels[sites], green[0])
+    green[sites] = syndrome.embed(green[None, sites], costs[None, sites], bits[None], high_bits=0)[0]
 
 
 def read_field(pixels: Bytes, sites: Indices, byte_count: int) -> bytes:
