@@ -17,6 +17,7 @@ from higan.errors import HiganError
 from higan.keys import Credential
 from higan.methods import robust
 from higan.methods.base import File, Options
+from higan.metrics import psnr
 from higan.pictures import Picture, encode_picture, find_pictures, read_picture, to_srgb
 
 TREATMENTS = {
@@ -72,9 +73,7 @@ def main() -> None:
             file = File(random.bytes(robust.capacity(cover).file_bytes))
             stego = robust.hide(cover, file, credential, Options()).stego
             sizes.append(len(file.data))
-            psnrs.append(
-                10 * np.log10(255**2 / np.mean((stego.pixels - cover.pixels.astype(np.float32)) ** 2))
-            )
+            psnrs.append(psnr(cover.pixels, stego.pixels))
             saved = read_picture(Image.open(io.BytesIO(encode_picture(stego, "JPEG"))))
             for name, chain in TREATMENTS.items():
                 received = saved

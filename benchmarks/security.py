@@ -3,7 +3,7 @@
     python benchmarks/security.py PHOTOS TEST_PHOTOS HIDER... [--detectors xunet ...] [--seeds 0 1 2]
 
 A hider is a method, a control or a run. Stegos are made once for all its detectors, and finished work is
-kept in --runs, so the command resumes.
+kept in --runs, so the command resumes. After changing a hider, delete its folder there.
 """
 
 import argparse
@@ -62,6 +62,10 @@ def main():
     parser.add_argument("--no-score", action="store_true", help="only train")
     parser.add_argument("--paired", action="store_true", help="compare two hiders, photo by photo")
     options = parser.parse_args()
+    if len({Path(name).name for name in options.hiders}) < len(options.hiders):
+        parser.error("each hider needs a name of its own")
+    if options.paired and (len(options.hiders) != 2 or options.no_score):
+        parser.error("--paired scores two hiders")
 
     logits = []
     for hider in map(Subject, options.hiders):

@@ -7,10 +7,10 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from higan.arrays import Bytes, Floats
 from higan.keys import PUBLIC
+from higan.lab.photos import standard_photo
 from higan.methods.stealth import blocks
 from higan.methods.stealth.costs import hill_costs
 
@@ -44,10 +44,8 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=24)
     parser.add_argument("--side", type=int, default=256)
     arguments = parser.parse_args()
-    size = (arguments.side, arguments.side)
     photos = [
-        np.asarray(Image.open(path).convert("RGB").resize(size, Image.Resampling.BILINEAR))
-        for path in sorted(arguments.photos.iterdir())[: arguments.count]
+        standard_photo(path, arguments.side) for path in sorted(arguments.photos.iterdir())[: arguments.count]
     ]
     print("bits a sample   mean   worst")
     for rate in RATES:

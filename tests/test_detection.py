@@ -23,6 +23,10 @@ def test_the_replaced_share_is_a_close_lower_bound(photo, share):
     assert share - 0.12 < replaced_share(with_lsb(photo("chelsea"), share)) < share + 0.03
 
 
+def test_lsb_in_a_third_of_the_samples_is_flagged(photo):
+    assert higan.detect(with_lsb(photo("chelsea"), 1 / 3)).flagged
+
+
 @pytest.mark.parametrize("name", ["coffee", "chelsea", "astronaut", "rocket"])
 def test_grain_is_not_taken_for_lsb(photo, name):
     grainy = with_grain(photo(name), 1)
@@ -36,10 +40,11 @@ def test_grain_is_not_taken_for_lsb(photo, name):
         np.full((64, 64, 3), 255, np.uint8),
         np.full((16, 900, 3), 127, np.uint8),
         np.dstack([data.page()] * 3),
+        np.where(np.arange(64) % 8, 245, 230).astype(np.uint8)[:, None, None] + np.zeros((64, 3), np.uint8),
         np.asarray(Image.fromarray(data.camera()).convert("1").convert("RGB")),
         np.random.default_rng(2).integers(256, size=(16, 16, 3), dtype=np.uint8),
     ],
-    ids=["white", "grey strip", "text", "dithered", "noise"],
+    ids=["white", "grey strip", "text", "ruled", "dithered", "noise"],
 )
 def test_drawings_and_noise_show_no_replaced_bits(pixels):
     assert replaced_share(pixels) < 0.2

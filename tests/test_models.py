@@ -29,3 +29,12 @@ def test_a_damaged_model_is_refused(photo, tmp_path, file, cause):
 def test_a_model_of_the_wrong_kind_is_refused(photo):
     with pytest.raises(higan.ModelError, match="detector model"):
         higan.hide(photo("coffee"), photo("chelsea"), model="detector")
+
+
+def test_a_run_named_like_a_shipped_model_is_not_mistaken_for_it(tmp_path, monkeypatch, photo):
+    shutil.copytree(SHIPPED / "costs", tmp_path / "detector" / "model")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(higan.ModelError, match=r"yours is \./detector"):
+        load_model("detector", *GRAPHS)
+    assert load_model("./detector", *GRAPHS).kind == "costs"
+    assert not higan.detect(photo("coffee")).flagged

@@ -22,7 +22,7 @@ from higan.keys import PUBLIC, Credential
 from higan.methods import stealth
 from higan.methods.base import File, Options
 from higan.methods.stealth import blocks, carrier, message
-from higan.methods.stealth.costs import hill_costs, learned_costs
+from higan.methods.stealth.costs import corrections, hill_costs
 from higan.models import load_model
 from higan.pictures import Picture, read_picture
 from higan.tiles import padded
@@ -137,6 +137,20 @@ def test_a_smooth_channel_stays_still():
     assert np.count_nonzero(blue) < 0.01 * np.count_nonzero(green)
 
 
+@pytest.mark.parametrize(("flat_columns", "told"), [(30, False), (115, True)])
+def test_changes_on_flat_colour_get_a_notice(flat_columns, told):
+    pixels = photo().pixels.copy()
+    pixels[:, :flat_columns] = 255
+    assert any("flat colour" in notice for notice in hide(Picture(pixels), noise(700)).notices) == told
+
+
+def test_grey_stays_grey_beside_coloured_transparent_pixels():
+    alpha = np.where(np.arange(128) % 4, 255, 0).astype(np.uint8)[None].repeat(128, 0)
+    pixels = np.where(alpha[..., None], photo(mode="L").pixels, photo(source=ASTRONAUT).pixels)
+    moved = steps(hide(Picture(pixels, alpha), noise(400)))
+    assert moved.any() and (moved == moved[..., :1]).all()
+
+
 @pytest.mark.parametrize("size", [20, 2000])
 def test_grey_stays_grey(size):
     secret = noise(size)
@@ -218,9 +232,7 @@ def test_costs_have_no_seams_between_strips():
 def test_learned_costs_have_no_seams_between_tiles():
     pixels, model = photo((600, 301)).pixels, load_model("costs", "costs")
     whole = model.graphs["costs"](cover=padded(pixels, model.multiple)[None])[0, :301]
-    costs, leans = learned_costs(pixels, model)
-    assert np.allclose(costs, hill_costs(pixels) * whole[..., 0], rtol=1e-3)
-    assert np.allclose(leans, whole[..., 1], atol=1e-3)
+    assert np.allclose(np.dstack(corrections(pixels, model)), whole, rtol=1e-3, atol=1e-3)
 
 
 def test_steps_add_less_noise_than_blind_ones():

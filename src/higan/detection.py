@@ -12,14 +12,15 @@ from higan.api import reveal
 from higan.arrays import Bytes
 from higan.errors import DamagedError, InputError, NothingFoundError
 from higan.keys import KEY_BYTES
-from higan.models import Model, load_model
+from higan.models import SHIPPED, Model, load_model
 from higan.pictures import Picture, Source, read_picture
 from higan.work import in_parallel
 
-DEFAULT_MODEL = "detector"
+DEFAULT_MODEL = SHIPPED / "detector"
 SAMPLED_SIDE = 768  # a hider changes a picture all over, so a sample of a large one is enough
 SHORTEST_SIDE = 16
 LOUDEST_VOTE = 64
+FLAGGED_SHARE = 0.2  # of lowest bits replaced
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,12 @@ class Detection:
 def detect(picture: Source, *, model: str | Path | None = None) -> Detection:
     """How much `picture` looks like a stego. With `model`, that network alone decides."""
     detector, seen = load_model(model or DEFAULT_MODEL, "detector"), read_picture(picture)
+    if model is None and _bears_a_mark(seen):
+        return Detection(1.0)
     pixels = seen.flattened().pixels
     score = (1 + math.tanh(mean_logit(pixels, detector) / 2)) / 2
-    if model is None:
-        score = 1.0 if _bears_a_mark(seen) else max(score, replaced_share(pixels))
-    return Detection(score)
+    share = replaced_share(pixels) if model is None else 0
+    return Detection(max(score, share / (share + FLAGGED_SHARE)))
 
 
 def _bears_a_mark(picture: Picture) -> bool:
@@ -73,7 +75,9 @@ def replaced_share(pixels: Bytes) -> float:
         return 0.0
     share = (weights * votes).sum() / total
     error = np.sqrt(np.square(weights * (votes - share)).sum()) / total
-    return float(np.clip(share - 3 * error, 0, 1))
+    # Replacing fills both levels of a pair. A table's odd paper and even rules vote alike, but do not.
+    pairs = np.bincount(pixels[rows].ravel(), minlength=256).reshape(-1, 2)
+    return float(np.clip(share - 3 * error, 0, 2 * pairs.min(1).sum() / pairs.sum()))
 
 
 def mean_logit(pixels: Bytes, detector: Model) -> float:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
@@ -58,7 +59,11 @@ class Model:
 
 def load_model(name: str | Path, *kinds: str) -> Model:
     """A shipped model by name, or a run or model folder by path. It must be of one of `kinds`."""
-    folder = SHIPPED / name if name in shipped_names() else Path(name)
+    folder = Path(name)
+    if name in shipped_names():
+        if os.path.isfile(folder / CARD_FILE) or os.path.isfile(folder / RUN_MODEL_FOLDER / CARD_FILE):
+            raise ModelError(f"{name} is both a shipped model and one in this folder; yours is ./{name}")
+        folder = SHIPPED / name
     try:
         if folder.is_file():  # the card, a graph or the checkpoint stands for its folder
             folder = folder.parent

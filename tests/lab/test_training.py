@@ -16,7 +16,7 @@ from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint
 from higan.lab.photos import Batches, Split, split_photos
 from higan.lab.recipe import BUNDLED, Recipe, load_recipe, parse_override
 from higan.lab.subjects import Subject
-from higan.methods.stealth.costs import hill_costs, learned_costs
+from higan.methods.stealth.costs import corrections
 from higan.models import load_model
 
 TINY = Recipe(network="tiny:Tiny", size=32, batch=2, steps=24, save_every=8, lr=0.02, validation_pairs=1)
@@ -39,7 +39,7 @@ def test_every_bundled_recipe_loads_and_takes_overrides():
 
 
 @pytest.mark.parametrize(
-    "setting", ["lr=fast", "batch=0", "steps=-1", "batch=1.5", "loss=l1", "colour=1", "lr"]
+    "setting", ["lr=fast", "batch=0", "steps=-1", "batch=1.5", "loss=l1", "colour=1", "lr", "enough=99"]
 )
 def test_bad_settings_are_named(setting):
     with pytest.raises(higan.UsageError, match=setting.partition("=")[0]):
@@ -157,10 +157,8 @@ def test_costs_are_learned_from_the_fixed_rule_and_a_reader_needs_none(photos, t
     small, cover, key = {"size": 64, "crop": 32, "batch": 2, "steps": 60}, photo("coffee"), bytes(32)
     for name, changes in {"fixed": {"lr": 0, "steps": 1}, "game": {}}.items():
         runs.train(photos, tmp_path / name, load_recipe("costnet", small, changes))
-    fixed, learned = (
-        learned_costs(cover, load_model(tmp_path / name, "costs")) for name in ("fixed", "game")
-    )
-    spread_before, spread_after = (np.log(costs / hill_costs(cover)).std() for costs, _ in (fixed, learned))
+    fixed, learned = (corrections(cover, load_model(tmp_path / name, "costs")) for name in ("fixed", "game"))
+    spread_before, spread_after = (np.log(factors).std() for factors, _ in (fixed, learned))
     assert spread_before < 1e-5 < 0.01 < spread_after
     assert [leans.any() for _, leans in (fixed, learned)] == [False, True]
 
@@ -168,6 +166,8 @@ def test_costs_are_learned_from_the_fixed_rule_and_a_reader_needs_none(photos, t
     assert hidden.method == "stealth"
     for model in (None, tmp_path / "game"):
         assert higan.reveal(hidden.image, key=key, model=model).data == b"meet at noon"
+    heavy = higan.hide(cover, cover, key=key, model=tmp_path / "game", rate=1)
+    assert "not used" in heavy.notices[-1]
     with pytest.raises(higan.UsageError, match="for `stealth`"):
         higan.hide(cover, b"", key=key, model=tmp_path / "game", method="robust")
 

@@ -9,6 +9,7 @@ from enum import IntEnum
 import numpy as np
 from PIL import Image
 
+from higan.arrays import is_grey
 from higan.coding import av1, lossy
 from higan.errors import CapacityError, DamagedError, InputError, NewerVersionError
 from higan.methods.base import File, Secret
@@ -128,8 +129,7 @@ def _unpack_lossless(data: bytes) -> Picture:
 
 def _pack_lossy(picture: Picture, budget: int) -> bytes | None:
     colours = Image.fromarray(picture.pixels) if picture.alpha is None else _visible_colours(picture)
-    pixels = np.asarray(colours)
-    if all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2)):
+    if is_grey(np.asarray(colours)):
         colours = colours.getchannel(0)
     planes = [colours] if picture.alpha is None else [colours, Image.fromarray(picture.alpha)]
     room = budget - (1 if picture.alpha is None else 5)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from higan.channel import Channel
 from higan.detection import mean_logit
 from higan.errors import CapacityError, InputError
 from higan.files import make_folder, write_file
+from higan.lab.logbook import mean_figures
 from higan.lab.photos import SPLIT_FILE, Split, fingerprint, readable_photos, standard_photo
 from higan.lab.steganalysis import Verdicts, judge
 from higan.lab.subjects import Subject
@@ -61,8 +61,9 @@ class Result:
 
     def means(self) -> dict[str, float]:
         """Each over the pairs that have the figure: a lost secret lowers `decoded`, not the secret's PSNR."""
-        names = dict.fromkeys(name for row in self.rows for name in row if name not in ("cover", "secret"))
-        return {name: fmean(row[name] for row in self.rows if name in row) for name in names}
+        return mean_figures(
+            [{name: row[name] for name in row if name not in ("cover", "secret")} for row in self.rows]
+        )
 
     def summary(self) -> dict[str, Any]:
         detectors = {name: asdict(verdicts) for name, verdicts in self.verdicts.items()}

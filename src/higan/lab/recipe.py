@@ -78,6 +78,8 @@ class Recipe:
                 raise UsageError(f"{name} cannot be 0")
         if not self.crop <= (self.patch or self.size) <= self.size:
             raise UsageError("crop cannot exceed patch, nor either of them size")
+        if self.enough > 1:
+            raise UsageError("enough is an accuracy, from 0 to 1")
         if self.native and not (self.crop or self.patch):
             raise UsageError("native photos need a crop")
         if self.gamma and not self.discriminator:

@@ -18,7 +18,7 @@ from higan.lab.recipe import Recipe
 from higan.lab.stegos import StegoBatches
 from higan.lab.subjects import Subject
 from higan.lab.trainer import Progress, Trainer, start_engine
-from higan.models import CARD_FILE, RUN_MODEL_FOLDER, load_model, shipped_names
+from higan.models import CARD_FILE, GRAPHS, RUN_MODEL_FOLDER, load_model, shipped_names
 
 
 def train(
@@ -83,7 +83,8 @@ def _recorded_split(photos: Path, run: Path, seed: int, init: str | Path | None)
     if run.is_file() or any(run.glob("*")):
         raise OutputError(f"{run} is neither empty nor a training run; choose a new folder")
     split = split_photos(photos, seed)
-    if earlier := _run_behind(init):  # what the starting weights saw must not be scored either
+    earlier = None if init is None else _run_behind(init) or load_model(init, *GRAPHS).folder.parent
+    if earlier and (earlier / SPLIT_FILE).exists():  # what the starting weights saw must not be scored either
         split = replace(split, seen=sorted({*split.seen, *Split.of_run(earlier).seen}))
     make_folder(run)
     write_file(run / SPLIT_FILE, split.to_json(), force=True)

@@ -26,7 +26,7 @@ from higan.work import report
 
 RAMP_STEPS = 50
 # A resumed run may be lengthened; any other change makes it a different run.
-MAY_CHANGE = {"epochs", "steps", "minutes", "save_every", "validation_pairs", "workers"}
+MAY_CHANGE = {"epochs", "steps", "minutes", "enough", "save_every", "validation_pairs", "workers"}
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """One reader and one writer for every picture that enters or leaves higan."""
 
-from higan.files import MAX_FILE_BYTES
 from higan.pictures.colour import to_srgb
 from higan.pictures.finding import find_pictures
 from higan.pictures.formats import MAX_PIXELS, NotAPictureError
@@ -9,7 +8,6 @@ from higan.pictures.reading import Source, Upload, read_picture
 from higan.pictures.writing import check_fits, encode_picture, keeps_alpha, keeps_profile, output_format
 
 __all__ = [
-    "MAX_FILE_BYTES",
     "MAX_PIXELS",
     "NotAPictureError",
     "Picture",

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from higan.arrays import is_grey
 from higan.errors import OutputError, UsageError
 from higan.files import FilePath, shown
 from higan.pictures.formats import FORMATS, MAX_PIXELS, SUFFIXES
@@ -72,21 +73,12 @@ def encode_picture(picture: Picture, format: str, *, quality: int = 95) -> bytes
     if not writer.alpha:
         picture = picture.flattened()
     profile = picture.profile if writer.profile else None
-    image = _as_grey(picture) if profile is None and _is_grey(picture) else picture.to_image()
+    image = _as_grey(picture) if profile is None and is_grey(picture.pixels) else picture.to_image()
     options = writer.options | ({"quality": quality} if format == "JPEG" else {})
     import_module(FORMATS[format].module)  # else Pillow loads all its plugins to find this one
     buffer = BytesIO()
     image.save(buffer, format, icc_profile=profile, **options)
     return buffer.getvalue()
-
-
-def _is_grey(picture: Picture) -> bool:
-    # A few rows settle it for nearly every colour picture.
-    return all(
-        np.array_equal(rows[..., 0], rows[..., channel])
-        for rows in (picture.pixels[::64], picture.pixels)
-        for channel in (1, 2)
-    )
 
 
 def _as_grey(picture: Picture) -> Image.Image:

@@ -11,7 +11,7 @@ from higan.lab.games.detection import DetectionGame
 from higan.lab.games.hiding import HidingGame
 from higan.lab.recipe import Recipe
 
-__all__ = ["GAMES", "CostGame", "DetectionGame", "Figures", "HidingGame"]
+__all__ = ["GAMES", "Figures"]
 
 GAMES: dict[str, Callable[[Any, Recipe, Accelerator], Game]] = {
     "plain": HidingGame,

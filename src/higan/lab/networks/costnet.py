@@ -37,7 +37,8 @@ class CostNet(Network):
     def forward(self, cover: Tensor) -> tuple[Tensor, Tensor]:
         """Each [batch, height, width]: the log of a factor on HILL's cost, and the lean."""
         levels = functional.pad(cover * 255 - 128, (1, 1, 1, 1), "reflect")
-        residuals = functional.conv2d(levels, self.analysis - self.analysis.mean((2, 3), keepdim=True))
+        with torch.autocast(cover.device.type, enabled=False):  # one level must survive
+            residuals = functional.conv2d(levels, self.analysis - self.analysis.mean((2, 3), keepdim=True))
         log_energy = (functional.avg_pool2d(residuals * residuals, 4, 2, 1) + 0.25).log()
         texture = self.texture(log_energy / 2)
         gains = (self.gains(texture) - log_energy).exp()

@@ -10,10 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-AXES = functional.normalize(torch.tensor([[1.0, 1, 1], [1, 0, -1], [1, -2, 1]]))  # luma and two chromas
+from higan.lab.networks.secret_codec import COLOUR_AXES
+
 # For each of the secret's axes:
 CARRIERS = ((-1, -1), (-1, 1), (1, -1))  # the sign's change from row to row and from column to column
-HOSTS = AXES[[2, 1, 1]]  # the cover's axis that carries it
+HOSTS = COLOUR_AXES[[2, 1, 1]]  # the cover's axis that carries it
 GAINS = torch.tensor([1 / 14, 1 / 24, 1 / 20])
 OFFSETS = torch.tensor([1.9, 0.9, 0.6])  # keep it positive, for pixels in −1…1
 EMPHASIS = 2  # the decoder raises coarse luma by 1 + this, so the encoder can send it fainter
@@ -34,8 +35,8 @@ def _encoder_layers() -> list[tuple[Tensor, Tensor | None]]:
     cover_filters = torch.stack([_impulse(7), *[_widened(_twice(blur), 7)] * 2])
     secret_filters = torch.stack([inverse, *[_widened(blur, 7)] * 2])
     first = torch.zeros(6, 6, 7, 7)
-    first[:3, :3] = HEADROOM * torch.einsum("ao,ai,ahw->oihw", AXES, AXES, cover_filters)
-    first[3:, 3:] = AXES[:, :, None, None] * secret_filters[:, None]
+    first[:3, :3] = HEADROOM * torch.einsum("ao,ai,ahw->oihw", COLOUR_AXES, COLOUR_AXES, cover_filters)
+    first[3:, 3:] = COLOUR_AXES[:, :, None, None] * secret_filters[:, None]
     offsets = torch.cat([torch.zeros(3), OFFSETS * secret_filters.sum((1, 2))])
 
     # The strided layers only fold 2 × 2 pixels into channels and back. The last unfolding adds the carriers.
@@ -61,9 +62,9 @@ def _decoder_layers() -> list[tuple[Tensor, Tensor | None]]:
     third = torch.stack([_impulse(3) + EMPHASIS * luma, _impulse(3), _impulse(3)])
     each_alone = torch.eye(3)[:, :, None, None]
     # Adding a pair's halves, where the other layers subtract them, is the absolute value.
-    to_colours = AXES.T.repeat(1, 2)[:, :, None, None] * _impulse(3)
+    to_colours = COLOUR_AXES.T.repeat(1, 2)[:, :, None, None] * _impulse(3)
     hinges, knots, slopes = _inverse_tanh(to_colours, knots=5)
-    offsets = _to_pairs(-AXES.T @ OFFSETS).repeat(5)
+    offsets = _to_pairs(-COLOUR_AXES.T @ OFFSETS).repeat(5)
     return [
         (_to_pairs((HOSTS / GAINS[:, None])[:, :, None, None] * first[:, None]), None),
         (_paired(each_alone * second), None),

@@ -9,11 +9,11 @@ from higan.arrays import Bytes, Floats, Indices
 from higan.errors import ModelError, NewerVersionError
 from higan.methods.neural.cells import Cells, low_bits
 from higan.methods.neural.latent import BLOCK, PLANES
-from higan.models import GRAPHS, Model, load_model, shipped_names
+from higan.models import GRAPHS, SHIPPED, Model, load_model, shipped_names
 from higan.tiles import Tile, padded, run_tiled, tiles
 from higan.work import in_parallel
 
-DEFAULT_MODEL = "keyed"
+DEFAULT_MODEL = SHIPPED / "keyed"
 ANALYSIS_TILE, SYNTHESIS_TILE, WRITER_TILE = 512, 1024, 192
 
 
@@ -23,7 +23,7 @@ def identity(model: Model) -> bytes:
 
 def find_model(wanted: bytes, offered: str | Path | None) -> Model:
     """The model that made a stego: the one offered, or any that ships."""
-    for name in ([offered] if offered else []) + shipped_names():
+    for name in ([offered] if offered else []) + [SHIPPED / name for name in shipped_names()]:
         model = load_model(name, *GRAPHS)
         if model.kind == "keyed" and identity(model) == wanted:
             return model

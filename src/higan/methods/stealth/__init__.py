@@ -9,14 +9,15 @@ from higan.errors import CapacityError, HiganError, UsageError
 from higan.keys import Credential
 from higan.methods.base import Capacity, File, Options, Read, Secret, Written
 from higan.methods.stealth import carrier, message
-from higan.methods.stealth.costs import followers, hill_costs, learned_costs
-from higan.models import load_model
+from higan.methods.stealth.costs import FLAT_COST, corrections, followers, hill_costs
+from higan.models import SHIPPED, load_model
 from higan.pictures import Picture
 
-DEFAULT_MODEL = "costs"
+DEFAULT_MODEL = SHIPPED / "costs"
 QUIET_RATE = 0.45  # bits a pixel; the default for a picture
 MAX_RATE = 4
 
+_FLAT_SHARE = 0.05  # of the changes; more than this on flat colour gets a notice
 _NAME_BYTES = 64  # what `capacity` sets aside for a file's name
 _FILE_OVERHEAD = payload.FILE_OVERHEAD + _NAME_BYTES
 
@@ -41,17 +42,8 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
             f"the secret takes {used:.2f} bits a pixel, past the quiet rate of {QUIET_RATE}: "
             "a larger cover would make it harder to detect",
         )
-
-    def carrying(plane: Floats) -> Floats:
-        return carrier.select(plane.reshape(-1, 1), cover.opaque).ravel()
-
-    if len(data) <= _budget(pixels, message.TOGETHER_RATE):
-        model = load_model(options.model or DEFAULT_MODEL, "costs")
-        costs, leans = map(carrying, learned_costs(cover.pixels, model))
-    else:  # the network knows only of green as the carrier
-        costs, leans = carrying(hill_costs(cover.pixels)), None
-    follows = carrier.select(followers(cover.pixels).reshape(-1, 3), cover.opaque)
-    pixels = message.write(pixels, costs, leans, follows, data, credential.fresh_keys())
+    pixels, remarks = _write(cover, pixels, data, credential, options)
+    notices += remarks
     pixels = carrier.replaced(cover.pixels.reshape(-1, 3), cover.opaque, pixels)
 
     def holds_secret(stego: Picture) -> bool:
@@ -97,6 +89,33 @@ def _prepare(cover: Picture) -> tuple[Picture, Bytes, tuple[str, ...]]:
             f"the cover is too small: it has {len(pixels):,} {kind}, and stealth needs {carrier.MIN_PIXELS:,}"
         )
     return cover, pixels, notices
+
+
+def _write(
+    cover: Picture, pixels: Bytes, data: bytes, credential: Credential, options: Options
+) -> tuple[Bytes, tuple[str, ...]]:
+    """The carrying pixels with the data in them, and notices."""
+
+    def carrying(plane: Floats) -> Floats:
+        return carrier.select(plane.reshape(-1, 1), cover.opaque).ravel()
+
+    notices: tuple[str, ...] = ()
+    costs, leans = carrying(hill_costs(cover.pixels)), None
+    flat = costs > FLAT_COST
+    if message.is_light(data, len(pixels)):
+        model = load_model(options.model or DEFAULT_MODEL, "costs")
+        factors, leans = map(carrying, corrections(cover.pixels, model))
+        costs *= factors
+    elif options.model:
+        notices += (f"the model was not used: learned costs end at {message.TOGETHER_RATE} bits a pixel",)
+    follows = carrier.select(followers(cover.pixels).reshape(-1, 3), cover.opaque)
+    written = message.write(pixels, costs, leans, follows, data, credential.fresh_keys())
+    changed = written[:, carrier.GREEN] != pixels[:, carrier.GREEN]
+    if (changed & flat).sum() > _FLAT_SHARE * changed.sum():
+        notices += (
+            "some changes fell on flat colour, where they are easy to detect: a busier photo hides them",
+        )
+    return written, notices
 
 
 def _budget(pixels: Bytes, rate: float) -> int:

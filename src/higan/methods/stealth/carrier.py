@@ -68,10 +68,6 @@ def _field_sites(count: int, keys: Keys, parity: int) -> Indices:
     return runs * count // (2 * length) + turns % (count // (2 * length))
 
 
-def is_grey(pixels: Bytes) -> bool:
-    return all(np.array_equal(pixels[:, GREEN], pixels[:, channel]) for channel in (0, 2))
-
-
 def with_green(pixels: Bytes, green: Bytes, follows: Mask) -> Bytes:
     """Pixels[count, 3] with a new green, whose steps are taken wherever follows[count, 3] says."""
     changed = np.flatnonzero(green != pixels[:, GREEN])

@@ -13,14 +13,15 @@ from higan.work import in_parallel
 
 _STRIP_PIXELS = 1 << 19
 _LEAST_TEXTURE = 1 / 256  # keeps the cost of a flat area finite
+FLAT_COST = 0.5 / _LEAST_TEXTURE  # above it, most of the neighbourhood has no texture at all
 _TILE_SIDE = 256  # small enough for the network's planes to stay in the cache
 
 
-def learned_costs(pixels: Bytes, model: Model) -> tuple[Floats, Floats]:
-    """HILL's costs as a network corrects them, and its leans: half the log odds of up against down."""
+def corrections(pixels: Bytes, model: Model) -> tuple[Floats, Floats]:
+    """A network's factors on HILL's costs, and its leans: half the log odds of up against down."""
     graph, two_floats = model.graphs["costs"], (np.float32, 2)
     answer = run_tiled("Weighing changes", graph, model.multiple, _TILE_SIDE, two_floats, cover=pixels)
-    return hill_costs(pixels) * answer[..., 0], answer[..., 1]
+    return answer[..., 0], answer[..., 1]
 
 
 def hill_costs(pixels: Bytes) -> Floats:

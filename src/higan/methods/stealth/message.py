@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices, Mask
+from higan.arrays import Bytes, Floats, Indices, Mask, is_grey
 from higan.coding import syndrome
 from higan.errors import DamagedError, NothingFoundError
 from higan.keys import SALT_BYTES, TAG_BYTES, Credential, Keys
@@ -21,7 +21,7 @@ TOGETHER_RATE = 0.75
 
 def room(pixels: Bytes) -> int:
     """The longest payload that pixels[count, 3] hold: 1¼ bits a sample, falling to 1 as they saturate."""
-    samples = pixels[:, GREEN, None] if carrier.is_grey(pixels) else pixels
+    samples = pixels[:, GREEN, None] if is_grey(pixels) else pixels
     reserved = 2 * carrier.field_length(len(pixels)) * samples.shape[1]
     unsaturated = int(np.count_nonzero(samples) - np.count_nonzero(samples == 255))
     bits = samples.size - reserved
@@ -30,13 +30,19 @@ def room(pixels: Bytes) -> int:
     return (bits - bits // 2048) // 8 - TAG_BYTES  # equal blocks leave a few samples over
 
 
+def is_light(payload: bytes, count: int) -> bool:
+    """Whether green alone carries the payload in `count` pixels of any colour."""
+    return 8 * (len(payload) + TAG_BYTES) <= TOGETHER_RATE * (count - 2 * carrier.field_length(count))
+
+
 def write(
     pixels: Bytes, costs: Floats, leans: Floats | None, follows: Mask, payload: bytes, keys: Keys
 ) -> Bytes:
     """Pixels[count, 3], changed to carry the payload. Costs and leans are [count]; follows is [count, 3]."""
     sealed = keys.seal("stealth/body", payload)
     mask, green = carrier.body_mask(len(pixels), keys), pixels[:, GREEN].copy()
-    if 8 * len(sealed) <= TOGETHER_RATE * np.count_nonzero(mask) or carrier.is_grey(pixels):
+    grey = is_grey(pixels)
+    if grey or is_light(payload, len(pixels)):
         channels, body_leans = 1, None if leans is None else leans[mask]
         green[mask], high_bits = blocks.write(green[mask], costs[mask], sealed, keys, body_leans)
     else:
@@ -48,7 +54,7 @@ def write(
     header = keys.seal("stealth/header", HEADER.pack(FORMAT_VERSION, channels, len(sealed), high_bits))
     write_field(green, costs, carrier.salt_sites(len(pixels)), keys.salt)
     write_field(green, costs, carrier.header_sites(len(pixels), keys), header)
-    return carrier.with_green(pixels, green, follows)
+    return carrier.with_green(pixels, green, follows | grey)
 
 
 def read(pixels: Bytes, credential: Credential) -> bytes:
