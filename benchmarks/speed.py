@@ -24,6 +24,7 @@ ROWS = ["floor", *METHODS, "detect", "paper", "steghide", "stegano", "lab"]
 HIGAN = [sys.executable, "-m", "higan"]
 CALLS = [sys.executable, str(Path(__file__).with_name("timed_calls.py"))]
 PAPER_PIXELS = 1024**2  # past this, the paper's networks take minutes and tens of gigabytes
+STEGHIDE_PIXELS = 4000 * 3000  # it needs half a gigabyte for each megapixel
 ENOUGH_SECONDS = 3
 
 
@@ -86,7 +87,7 @@ def measure(row, pixels, address, stegano_python):
         yield "Pillow: open both, save a PNG", *warm("pillow")
     elif row == "paper" and pixels <= PAPER_PIXELS:
         yield "PyTorch, no files", *warm("paper")
-    elif row == "steghide" and shutil.which("steghide"):
+    elif row == "steghide" and pixels <= STEGHIDE_PIXELS and shutil.which("steghide"):
         options = ["-sf", "stego.bmp", "-p", PASSPHRASE, "-f", "-q"]
         hide = ["steghide", "embed", "-cf", "cover.bmp", "-ef", "payload.bin", *options]
         yield "command", *cold_pair(hide, ["steghide", "extract", "-xf", "found.bin", *options])

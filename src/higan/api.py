@@ -47,6 +47,8 @@ def hide(
     file_format = output_format(format)
     unkeyed = _unkeyed_model(model, passphrase, key)
     credential = None if unkeyed else Credential(passphrase, key)
+    if credential:
+        credential.derive_ahead()
     readers = [lambda: read_picture(cover), lambda: _read_secret(secret, exact)]
     picture, content = in_parallel("Reading", lambda read: read(), readers)
     assert isinstance(picture, Picture)

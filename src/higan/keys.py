@@ -2,6 +2,8 @@
 
 import secrets
 import unicodedata
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -76,9 +78,18 @@ class Credential:
         self._passphrase = unicodedata.normalize("NFC", passphrase or "").encode(errors="surrogatepass")
         self._key = key
         self._derived: dict[bytes, Keys] = {}
+        self._ahead: list[Future[Keys]] = []
+
+    def derive_ahead(self) -> None:
+        """Start on the next fresh keys, while the caller reads and compresses."""
+        pool = ThreadPoolExecutor(1)
+        self._ahead.append(pool.submit(self.keys, secrets.token_bytes(SALT_BYTES)))
+        pool.shutdown(wait=False)
 
     def fresh_keys(self) -> Keys:
         """Keys under a new random salt: one call for each stego."""
+        with suppress(IndexError):
+            return self._ahead.pop().result()  # a pop is atomic, so no two threads share a salt
         return self.keys(secrets.token_bytes(SALT_BYTES))
 
     def keys(self, salt: bytes) -> Keys:

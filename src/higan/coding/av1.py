@@ -6,7 +6,7 @@ A bare picture is: the length of the AV1 sequence header (1 byte), that header, 
 import io
 import struct
 
-from PIL import Image
+from PIL import AvifImagePlugin, Image  # noqa: F401  Else Pillow loads every plugin to find this one.
 
 _SEQUENCE_HEADER, _FRAME = 1, 6  # AV1 OBU types
 

@@ -28,6 +28,7 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
     model.graphs["synthesis"].read()  # else the secret would be hidden for a decoder that is not there
     cells, usable = _usable_cells(cover)
     secret, notices = _fitted(secret, cover, len(usable))
+    analysed = networks.analyse(secret.pixels, model)  # first, while the key is being derived
     keys = credential.fresh_keys()
 
     # Which cells change depends on the two sizes and the key, never on what the secret shows.
@@ -38,7 +39,8 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
     repeats = max(min(CELLS_FOR_REPEATS, len(free)) // count, 1)
     body_cells = np.sort(free[keys.order("neural/cells", len(free))[: count * repeats]])
 
-    layout, body = latent.pack(networks.analyse(secret.pixels, model), count * PACKET_BYTES, keys)
+    layout, body = latent.pack(analysed, count * PACKET_BYTES, keys)
+    del analysed  # twelve bytes a pixel
     packets = np.tile(to_packets(body, keys), (repeats, 1))
     stego = cover.with_pixels(networks.write(cover.pixels, cells, body_cells, packets, model))
 
