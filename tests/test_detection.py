@@ -34,6 +34,13 @@ def test_grain_is_not_taken_for_lsb(photo, name):
     assert higan.detect(with_lsb(grainy)).flagged
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_scanners_faint_checkerboard_is_not_flagged(photo, sign):
+    board = sign * (-1) ** np.indices((256, 256)).sum(0)[..., None] * [0.2, 0, 0.25]
+    scan = photo("coffee") + board + np.random.default_rng(3).random((256, 256, 1))
+    assert not higan.detect(scan.clip(0, 255).astype(np.uint8)).flagged
+
+
 @pytest.mark.parametrize(
     "pixels",
     [

@@ -21,7 +21,7 @@ def test_it_opens(name, threads, monkeypatch):
     for module in (work, tiles):
         monkeypatch.setattr(module, "THREADS", threads)
     case = CASES[name]
-    found = higan.reveal(FOLDER / name, passphrase=case["passphrase"])
+    found = higan.reveal(FOLDER / name, passphrase=case["passphrase"], model=case.get("model"))
     assert (found.method, found.altered, found.name) == (case["method"], case["altered"], case["name"])
     if found.image is None:
         assert found.data == (FOLDER / case["secret"]).read_bytes()

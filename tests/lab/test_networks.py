@@ -132,3 +132,10 @@ def test_each_residual_block_of_the_shipped_model_does_work(photo):
         network.encoder.blocks[place] = torch.nn.Identity()
         assert (network.encode(*pair) - whole).std() * 255 > 0.03, place
         network.encoder.blocks[place] = block
+
+
+def test_only_the_per_channel_xunet_sees_a_change_in_chroma():
+    cover = torch.rand(1, 3, 32, 32)
+    stego = cover + torch.randn(32, 32) * torch.tensor([0.02, -0.02, 0])[:, None, None]
+    assert torch.allclose(XuNet().kv(cover), XuNet().kv(stego), atol=0.01)
+    assert (XuNet(per_channel=True).kv(cover) - XuNet(per_channel=True).kv(stego)).std() > 1

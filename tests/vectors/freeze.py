@@ -33,17 +33,17 @@ def edited(picture, rows):
     return replace(picture, pixels=pixels)
 
 
-def freeze(name, picture, error=None, passphrase=PASSPHRASE):
+def freeze(name, picture, error=None, passphrase=PASSPHRASE, **options):
     if name in cases:
         return
     (FOLDER / name).write_bytes(
         encode_picture(picture, "JPEG" if name.endswith("jpg") else "PNG", quality=85)
     )
-    cases[name] = {"passphrase": passphrase}
+    cases[name] = {"passphrase": passphrase, **options}
     if error:
         cases[name]["error"] = error
         return
-    found = higan.reveal(FOLDER / name, passphrase=passphrase)
+    found = higan.reveal(FOLDER / name, passphrase=passphrase, **options)
     result = found.save(FOLDER / f"{Path(name).stem}.secret{Path(found.name).suffix}")
     cases[name] |= {
         "method": found.method,
@@ -82,6 +82,8 @@ def main():
         freeze(f"{method}.{suffix}", picture)
         error = "NothingFoundError" if method == "stealth" else "WrongPassphraseError"
         freeze(f"{method}-wrong-passphrase.{suffix}", picture, error, "another")
+    paper = higan.hide(small, secret, model="paper").written.stego
+    freeze("paper.png", paper, passphrase=None, model="paper")
     freeze("neural-painted.png", edited(whole["neural"], np.s_[:20, :25]))
     freeze("neural-transparent.png", stego(cutout, secret[:30, :20], "neural"))
     freeze("stealth-full.png", stego(small, random_file, "stealth"))

@@ -31,6 +31,7 @@ class Recipe:
     patch: int = 0  # detectors: make them from crops of this side; 0 for whole photos
     harsh: float = 0  # detectors: the share of covers that are sharpened and saturated
     grain: float = 0  # detectors: the share of covers that get grain and coarser levels
+    dither: float = 0  # detectors: the share of covers that get a faint 2 × 2 pattern
     jpeg: float = 0  # detectors: the share of covers that are a JPEG first
 
     epochs: int = 200

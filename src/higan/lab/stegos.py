@@ -71,6 +71,12 @@ class StegoBatches(Batches):
         if random.random() < self.recipe.grain:  # as in a scan, or a photo whose levels were stretched
             step, grain = random.uniform(1, 2.2), random.normal(0, random.uniform(0, 1.4), pixels.shape)
             pixels = (np.rint((pixels + grain) / step) * step).round().clip(0, 255).astype(np.uint8)
+        if random.random() < self.recipe.dither:  # a scanner or a sensor's mosaic leaves a faint checkerboard
+            rows, columns = np.indices(pixels.shape[:2]) % 2
+            pattern = random.normal(0, random.uniform(0.1, 0.7), (2, 2, 3))[rows, columns]
+            pixels = (
+                np.floor(pixels + pattern + random.random((*rows.shape, 1))).clip(0, 255).astype(np.uint8)
+            )
         side = self.recipe.patch or (self.recipe.size if self.recipe.native else 0)
         return np.ascontiguousarray(random_crop(pixels, side, random))
 

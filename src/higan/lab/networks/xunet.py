@@ -21,13 +21,17 @@ KV = (
 
 
 class XuNet(Detector):
-    """Returns the logit: Table 1's last sigmoid is folded into the loss."""
+    """Returns the logit: Table 1's last sigmoid is folded into the loss.
 
-    def __init__(self) -> None:
+    Table 1 filters the channels' mean, which misses a secret in the chroma; `per_channel` filters each.
+    """
+
+    def __init__(self, per_channel: bool = False) -> None:
         super().__init__()
-        self.kv = HighPass(torch.full((1, 3), 1 / 3))  # kv_filter(3, 1, 5)
+        mixtures = torch.eye(3) if per_channel else torch.full((1, 3), 1 / 3)
+        self.kv = HighPass(mixtures)
         self.groups = nn.Sequential(
-            *(_conv(1, 8, 5), Abs(), nn.BatchNorm2d(8), nn.Tanh(), _pool()),
+            *(_conv(len(mixtures), 8, 5), Abs(), nn.BatchNorm2d(8), nn.Tanh(), _pool()),
             *(_conv(8, 16, 5), nn.BatchNorm2d(16), nn.Tanh(), _pool()),
             *(_conv(16, 32, 3), nn.BatchNorm2d(32), nn.ReLU(), _pool()),
             *(_conv(32, 64, 3), nn.BatchNorm2d(64), nn.ReLU(), _pool()),
