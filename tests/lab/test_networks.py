@@ -130,7 +130,7 @@ def test_each_residual_block_of_the_shipped_model_does_work(photo):
     whole = network.encode(*pair)
     for place, block in enumerate(list(network.encoder.blocks)):
         network.encoder.blocks[place] = torch.nn.Identity()
-        assert (network.encode(*pair) - whole).std() * 255 > 0.03, place
+        assert (network.encode(*pair) - whole).std() * 255 > 0.08, place
         network.encoder.blocks[place] = block
 
 
