@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from higan.api import needs_passphrase
+from higan.errors import CapacityError
 from higan.lab.evaluation import Settings, evaluate
 from higan.lab.photos import random_crop, standard_photo
 from higan.lab.recipe import load_recipe
@@ -35,7 +36,12 @@ def make_stegos(hider, photos, folder):
         if not files[1].exists():
             random = np.random.default_rng(number)
             cover, secret = (random_crop(standard_photo(path), side, random).copy() for path in pair)
-            for file, pixels in zip(files, (cover, hider.hide(cover, secret)), strict=True):
+            try:
+                stego = hider.hide(cover, secret)
+            except CapacityError as error:
+                print(f"skipped {pair[0]}: {error}")
+                continue
+            for file, pixels in zip(files, (cover, stego), strict=True):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 Image.fromarray(hider.sent(pixels).pixels).save(file, compress_level=1)
     return side

@@ -15,6 +15,7 @@ from higan.lab import run as runs
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint
 from higan.lab.photos import Batches, Split, split_photos
 from higan.lab.recipe import BUNDLED, Recipe, load_recipe, parse_override
+from higan.lab.stegos import StegoBatches
 from higan.lab.subjects import Subject
 from higan.methods.stealth.costs import corrections
 from higan.models import load_model
@@ -143,6 +144,14 @@ def test_a_detector_learns_another_tools_stegos(photos, tmp_path):
     unseen = Split.of_run(tmp_path / "run").test[0]
     pair = photos / unseen, (tmp_path / "stegos" / unseen).with_suffix(".bmp")
     assert [higan.detect(path, model=tmp_path / "run").flagged for path in pair] == [False, True]
+
+
+def test_a_cover_that_the_hider_turns_down_is_left_out(photos):
+    split, too_small_for_stealth = split_photos(photos, 0), load_recipe("colournet", {"size": 24, "crop": 24})
+    batches = StegoBatches(photos, split, too_small_for_stealth, [Subject("stealth"), Subject("lsb")])
+    assert 0 < len(batches.pairs) < len(split.train)
+    with pytest.raises(higan.CapacityError, match="too small"):
+        StegoBatches(photos, split, too_small_for_stealth, [Subject("stealth")])
 
 
 def test_a_detector_stops_once_it_is_good_enough(photos, tmp_path):

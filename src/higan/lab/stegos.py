@@ -7,7 +7,7 @@ from PIL import Image, ImageEnhance
 
 from higan.arrays import Bytes
 from higan.channel import Channel
-from higan.errors import InputError
+from higan.errors import CapacityError, InputError
 from higan.lab.photos import Batches, Split, cached_photo, random_crop
 from higan.lab.recipe import Recipe
 from higan.lab.subjects import Subject
@@ -55,9 +55,14 @@ class StegoBatches(Batches):
         for number in track("Making stegos", range(count)):
             cover, secret = (self._photo(paths[(number + step) % len(paths)], random) for step in (0, 1))
             hider = self.against[random.integers(len(self.against))]
-            pairs.append(
-                np.stack([hider.sent(pixels).pixels for pixels in (cover, hider.hide(cover, secret))])
-            )
+            try:
+                stego = hider.hide(cover, secret)
+            except CapacityError as error:  # a method may turn down the odd cover
+                refusal = error
+                continue
+            pairs.append(np.stack([hider.sent(pixels).pixels for pixels in (cover, stego)]))
+        if not pairs:
+            raise refusal
         return pairs
 
     def _photo(self, path: Path, random: np.random.Generator) -> Bytes:
