@@ -24,7 +24,7 @@ ROWS = ["floor", *METHODS, "detect", "paper", "steghide", "stegano", "lab"]
 HIGAN = [sys.executable, "-m", "higan"]
 CALLS = [sys.executable, str(Path(__file__).with_name("timed_calls.py"))]
 PAPER_PIXELS = 1024**2  # past this, the paper's networks take minutes and tens of gigabytes
-STEGHIDE_PIXELS = 4000 * 3000  # it needs half a gigabyte for each megapixel
+STEGHIDE_PIXELS = 4000 * 3000  # past this, it takes several minutes
 ENOUGH_SECONDS = 3
 
 
