@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 import higan
-from higan.channel import Channel
 from higan.lab.subjects import Subject
 from higan.pictures import Picture, find_pictures, read_picture
+from higan.pictures.channel import Channel
 
 LARGEST_STEGO = 1024  # the middle of a larger photo stands for it
 

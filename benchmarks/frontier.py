@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from higan.coding import payload
+from higan.envelope import payload
 from higan.lab.evaluation import Settings, evaluate
 from higan.lab.photos import standard_photo
 from higan.lab.report import PUBLISHED
 from higan.lab.subjects import Subject
-from higan.metrics import psnr
 from higan.pictures import Picture, find_pictures
+from higan.pictures.metrics import psnr
 
 STEALTH_RATES = (0.45, 1, 2, 3.5)
 LSB_RATES = (0.45, 2, 3, 6)  # bits a pixel; 6 fills the two lowest planes

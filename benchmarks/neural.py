@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw
 
 import higan
 from higan.lab.photos import standard_photo
-from higan.metrics import psnr
 from higan.pictures import find_pictures
+from higan.pictures.metrics import psnr
 
 KEY, SIDE, PAINTED_SHARE = bytes(32), 256, 0.05
 random = np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""How often a full `robust` stego outlives real encoders and resamplers.
+"""How often a full `robust` stego survives real encoders and resamplers.
 
 Usage: python benchmarks/robust.py PHOTOS [--trials 102] [--long-side 1600]
 """
@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from higan.channel import Channel
+from higan.envelope.keys import Credential
 from higan.errors import HiganError
-from higan.keys import Credential
 from higan.methods import robust
 from higan.methods.base import File, Options
-from higan.metrics import psnr
 from higan.pictures import Picture, encode_picture, find_pictures, read_picture, to_srgb
+from higan.pictures.channel import Channel
+from higan.pictures.metrics import psnr
 
 TREATMENTS = {
     "JPEG q70": [Channel(quality=70)],

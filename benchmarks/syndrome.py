@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats
-from higan.keys import PUBLIC
+from higan.envelope.keys import PUBLIC
 from higan.lab.photos import standard_photo
 from higan.methods.stealth import blocks
 from higan.methods.stealth.costs import hill_costs
+from higan.work.arrays import Floats, Uint8s
 
 RATES = (0.02, 0.05, 0.1, 0.2, 0.45, 0.75, 1.0)  # bits a sample
 
 
-def bound(values: Bytes, costs: Floats, total_cost: float) -> float:
+def bound(values: Uint8s, costs: Floats, total_cost: float) -> float:
     """The most bits that ±1 changes within 0…255 carry at this expected cost: the Gibbs entropy."""
     steps = 2 - np.isin(values, (0, 255))
     low, high = -20.0, 20.0
@@ -30,7 +30,7 @@ def bound(values: Bytes, costs: Floats, total_cost: float) -> float:
     return float((changed * exponents + np.log1p(odds)).sum() / np.log(2))
 
 
-def share_of_bound(pixels: Bytes, rate: float) -> float:
+def share_of_bound(pixels: Uint8s, rate: float) -> float:
     values, costs = pixels[..., 1].ravel(), hill_costs(pixels).ravel()
     message = PUBLIC.stream("benchmark", int(rate * len(values) / 8)).tobytes()
     written, high_bits = blocks.write(values, costs, message, PUBLIC)

@@ -47,7 +47,7 @@ def start():
     import PIL.Image  # noqa: F401
     import typer  # noqa: F401
 
-    from higan.keys import Credential
+    from higan.envelope.keys import Credential
 
     Credential(PASSPHRASE).fresh_keys()
 

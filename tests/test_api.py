@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import higan
-from higan.metrics import psnr
 from higan.pictures import Upload
+from higan.pictures.metrics import psnr
 
 KEY = bytes(range(32))
 METHODS = ["neural", "stealth", "robust"]
@@ -82,7 +82,7 @@ def test_lossless_resaving_keeps_the_secret(photo, method):
 
 def test_a_jpeg_that_holds_nothing_does_not_blame_the_passphrase(photo):
     stego = higan.hide(photo("coffee"), photo("chelsea"), key=KEY).image
-    with pytest.raises(higan.NothingFoundError, match="only `robust` outlives JPEG"):
+    with pytest.raises(higan.NothingFoundError, match="only `robust` survives JPEG"):
         higan.reveal(resaved(stego, "JPEG", quality=100), key=KEY)
 
 

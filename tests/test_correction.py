@@ -23,16 +23,16 @@ def test_corrects_gaussian_noise(length, rate, noise):
     random = np.random.default_rng(length)
     message = random.bytes(int(length * rate / 8))
     bits = protect(message, length)
-    beliefs = random.normal(1 - 2.0 * bits, noise).astype(np.float32)
-    assert np.mean((beliefs < 0) != bits) > 0.05
-    assert recover(beliefs, len(message)) == message
+    llrs = random.normal(1 - 2.0 * bits, noise).astype(np.float32)
+    assert np.mean((llrs < 0) != bits) > 0.05
+    assert recover(llrs, len(message)) == message
 
 
 def test_fills_in_unknown_bits():
     random = np.random.default_rng(0)
     message = random.bytes(500)
-    beliefs = (1 - 2.0 * protect(message, 10_000)) * (random.random(10_000) > 0.4)
-    assert recover(beliefs.astype(np.float32), len(message)) == message
+    llrs = (1 - 2.0 * protect(message, 10_000)) * (random.random(10_000) > 0.4)
+    assert recover(llrs.astype(np.float32), len(message)) == message
 
 
 def test_the_code_never_changes():

@@ -4,7 +4,7 @@ from PIL import Image
 from skimage import data
 
 import higan
-from higan.detection import replaced_share
+from higan.api.detection import replaced_share
 
 
 def with_lsb(pixels, share=1.0):

@@ -1,4 +1,4 @@
-from higan.keys import Credential
+from higan.envelope.keys import Credential
 
 
 def test_keys_derived_ahead_are_handed_out_once():

@@ -42,11 +42,11 @@ def test_imports_run_one_way_and_only_the_lab_has_pytorch():
     [
         ("import higan.cli", ["numpy", "PIL", "onnxruntime", "cryptography", "torch"]),
         (
-            "import higan, higan.demo as d; higan.hide(d.SAMPLE_COVER, d.SAMPLE_SECRET, key=bytes(32))",
+            "import higan, higan.api.demo as d; higan.hide(d.SAMPLE_COVER, d.SAMPLE_SECRET, key=bytes(32))",
             ["torch"],
         ),
         (
-            "import higan, higan.demo as d; higan.hide(d.SAMPLE_COVER, b'x', key=bytes(32), format='jpg')",
+            "import higan, higan.api.demo as d; higan.hide(d.SAMPLE_COVER, b'', key=bytes(32), format='jpg')",
             ["onnxruntime"],
         ),
     ],

@@ -3,14 +3,14 @@ import pytest
 from skimage import color, metrics
 
 from higan import InputError
-from higan.metrics import likeness, residual_correlation
+from higan.pictures.metrics import quality, residual_correlation
 
 
 @pytest.mark.parametrize("size", [(40, 11), (700, 600)])
 def test_against_scikit_image(photo, size):
     first = photo("astronaut", *size)
     second = (first + np.random.default_rng(0).normal(0, 6, first.shape)).clip(0, 255).astype(np.uint8)
-    alike = likeness(first, second)
+    alike = quality(first, second)
     lumas = (color.rgb2ycbcr(pixels)[..., 0] for pixels in (first, second))
     wang = {"gaussian_weights": True, "use_sample_covariance": False, "channel_axis": 2}
     assert alike.psnr == pytest.approx(metrics.peak_signal_noise_ratio(first, second))
@@ -22,7 +22,7 @@ def test_against_scikit_image(photo, size):
 
 def test_sizes_must_agree(photo):
     with pytest.raises(InputError, match="20×30 and 30×20"):
-        likeness(photo("coffee", 20, 30), photo("coffee", 30, 20))
+        quality(photo("coffee", 20, 30), photo("coffee", 30, 20))
 
 
 def test_the_residual_correlation_sees_a_modulated_secret(photo):

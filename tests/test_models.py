@@ -6,14 +6,14 @@ import pytest
 import higan
 from higan.models import GRAPHS, SHIPPED, load_model
 
-MOST_MEGABYTES = {"keyed": 8, "paper": 26, "detector": 2, "costs": 1}
+MAX_MEGABYTES = {"keyed": 8, "paper": 26, "detector": 2, "costs": 1}
 
 
-@pytest.mark.parametrize("name", MOST_MEGABYTES)
+@pytest.mark.parametrize("name", MAX_MEGABYTES)
 def test_shipped_weights_match_their_cards(name):
     graphs = load_model(name, *GRAPHS).graphs.values()
     assert all(hashlib.sha256(graph.path.read_bytes()).hexdigest() == graph.sha256 for graph in graphs)
-    assert 0 < sum(graph.path.stat().st_size for graph in graphs) < MOST_MEGABYTES[name] * 10**6
+    assert 0 < sum(graph.path.stat().st_size for graph in graphs) < MAX_MEGABYTES[name] * 10**6
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import higan
-from higan.keys import PUBLIC, Credential
+from higan.envelope.keys import PUBLIC, Credential
 from higan.methods.neural import header, latent, networks
 from higan.methods.neural.cells import Cells, low_bits
-from higan.metrics import psnr, residual_correlation, ssim
 from higan.models import load_model
+from higan.pictures.metrics import psnr, residual_correlation, ssim
 
 KEY = bytes(range(32))
 
@@ -75,7 +75,7 @@ def test_the_decoder_without_the_key_gives_nothing_of_the_secret(photo):
     contents = Cells(256, 256).read(hide(photo("coffee"), secret), np.arange(256))
     found, _, header_cells = header.open_header(contents, Credential(key=KEY))
     body = np.delete(contents, header_cells, axis=0)[:, :187].ravel()
-    layout = latent.Layout((32, 32), np.frombuffer(found.strengths, np.uint8), len(body))
+    layout = latent.LatentLayout((32, 32), np.frombuffer(found.strengths, np.uint8), len(body))
     guess = networks.synthesise(*latent.unpack(body, None, layout, PUBLIC), load_model("keyed", "keyed"))
     assert abs(np.corrcoef((guess - guess.mean((0, 1))).ravel(), secret.ravel())[0, 1]) < 0.15
 
@@ -143,7 +143,7 @@ def test_any_one_changed_sample_is_reported(photo, place, flip):
     assert higan.reveal(stego, key=KEY).altered
 
 
-def test_a_tiny_secret_outlives_a_painted_rectangle(photo):
+def test_a_tiny_secret_survives_a_painted_rectangle(photo):
     secret = photo("astronaut", 8, 8)
     stego = hide(photo("coffee"), secret)
     stego[:13] = 0

@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw
 from skimage import data
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
-from higan.coding import payload
-from higan.coding.payload import Kind, pack_file, pack_picture, unpack
+from higan.envelope import payload
+from higan.envelope.payload import Kind, pack_file, pack_picture, unpack
 from higan.errors import CapacityError, DamagedError, HiganError, InputError, NewerVersionError
 from higan.methods.base import File
 from higan.pictures import Picture

@@ -8,7 +8,7 @@ from PIL import Image
 from skimage import data
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
-from higan.channel import Channel
+from higan.envelope.keys import Credential
 from higan.errors import (
     CapacityError,
     DamagedError,
@@ -16,11 +16,11 @@ from higan.errors import (
     NothingFoundError,
     WrongPassphraseError,
 )
-from higan.keys import Credential
 from higan.methods import robust
 from higan.methods.base import File, Options
 from higan.methods.robust import body, header, writer
 from higan.pictures import Picture
+from higan.pictures.channel import Channel
 
 KEY = Credential(key=bytes(32))
 BILINEAR, BICUBIC = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC
@@ -66,7 +66,7 @@ def full_photo():
         [Channel("JPEG", 80, 1280, BILINEAR), Channel("JPEG", 70, 1080, BILINEAR)],
     ],
 )
-def test_a_full_photo_outlives_chat_apps(channels):
+def test_a_full_photo_survives_chat_apps(channels):
     assert reveal(full_photo().stego, *channels) == largest_file(full_photo().cover)
 
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from skimage import data
 
-from higan.coding.payload import unpack
+from higan.envelope.keys import PUBLIC, Credential
+from higan.envelope.payload import unpack
 from higan.errors import (
     CapacityError,
     DamagedError,
@@ -18,14 +19,13 @@ from higan.errors import (
     NothingFoundError,
     UsageError,
 )
-from higan.keys import PUBLIC, Credential
 from higan.methods import stealth
 from higan.methods.base import File, Options
 from higan.methods.stealth import blocks, carrier, message
 from higan.methods.stealth.costs import corrections, hill_costs
 from higan.models import load_model
+from higan.models.tiles import padded
 from higan.pictures import Picture, read_picture
-from higan.tiles import padded
 
 KEY = Credential(key=bytes(range(32)))
 NOTE = File(b"meet at noon", "note.txt")
@@ -286,7 +286,7 @@ def test_a_header_that_lies_is_damage(channels, byte_count, high_bits):
 
 
 def test_the_layout_uses_no_sample_twice():
-    layout = blocks.Layout.of(KEY.fresh_keys(), 100_003, 9000)
+    layout = blocks.BlockLayout.of(KEY.fresh_keys(), 100_003, 9000)
     sites = layout.sites(range(layout.blocks))
     assert len(np.unique(sites)) == sites.size > 99_990
 

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 
 import higan
-from higan import tiles, work
-from higan.metrics import psnr
+from higan.models import tiles
+from higan.pictures.metrics import psnr
+from higan.work import parallel
 
 FOLDER = Path(__file__).parent / "vectors"
 CASES = json.loads((FOLDER / "cases.json").read_text())
@@ -18,7 +19,7 @@ CASES = json.loads((FOLDER / "cases.json").read_text())
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("name", [name for name in CASES if "secret" in CASES[name]])
 def test_it_opens(name, threads, monkeypatch):
-    for module in (work, tiles):
+    for module in (parallel, tiles):
         monkeypatch.setattr(module, "THREADS", threads)
     case = CASES[name]
     found = higan.reveal(FOLDER / name, passphrase=case["passphrase"], model=case.get("model"))

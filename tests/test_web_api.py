@@ -21,10 +21,10 @@ import pytest
 from PIL import Image
 
 import higan
-from higan.demo import SAMPLE_COVER, SAMPLE_SECRET
-from higan.metrics import psnr
+from higan.api.demo import SAMPLE_COVER, SAMPLE_SECRET
 from higan.pictures import Upload
-from higan.web.gate import MOST_HELD_REQUESTS, MOST_REQUEST_BYTES
+from higan.pictures.metrics import psnr
+from higan.web.gate import MAX_HELD_REQUESTS, MAX_REQUEST_BYTES
 
 COVER, SECRET = SAMPLE_COVER.read_bytes(), SAMPLE_SECRET.read_bytes()
 PASSPHRASE = "correct hörse"
@@ -224,14 +224,14 @@ def test_a_large_upload_stays_off_the_disk(client):
 
 
 def test_too_many_bytes_are_refused_before_they_are_sent(client):
-    with begun(client, f"Content-Length: {MOST_REQUEST_BYTES + 1}") as connection:
+    with begun(client, f"Content-Length: {MAX_REQUEST_BYTES + 1}") as connection:
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
 def test_too_many_bytes_are_refused_without_a_stated_length(client):
     def chunks():
         yield b'--b\r\nContent-Disposition: form-data; name="picture"; filename="a"\r\n\r\n'
-        yield from [bytes(2**20)] * (MOST_REQUEST_BYTES // 2**20 + 1)
+        yield from [bytes(2**20)] * (MAX_REQUEST_BYTES // 2**20 + 1)
 
     headers = {"Content-Type": "multipart/form-data; boundary=b"}
     assert client.post("/api/detect", content=chunks(), headers=headers).status_code == 413
@@ -245,7 +245,7 @@ def test_too_many_pixels_are_refused(client, field):
 
 def test_a_full_server_says_busy_and_recovers(client):
     with ExitStack() as held:
-        for _ in range(MOST_HELD_REQUESTS):
+        for _ in range(MAX_HELD_REQUESTS):
             connection = held.enter_context(begun(client, "Content-Length: 99", "Expect: 100-continue"))
             assert connection.recv(12) == b"HTTP/1.1 100"
         busy = post(client, "capacity", cover=COVER)

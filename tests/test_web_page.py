@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from test_web_api import COVER, PASSPHRASE, SECRET, pixels, serving
 
 import higan
-from higan.demo import SAMPLE_COVER, SAMPLE_SECRET
-from higan.metrics import psnr
+from higan.api.demo import SAMPLE_COVER, SAMPLE_SECRET
+from higan.pictures.metrics import psnr
 
 FLAGS = [
     "--disable-background-networking",

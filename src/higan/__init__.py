@@ -17,9 +17,9 @@ from higan.errors import (
 )
 
 if TYPE_CHECKING:
-    from higan.api import capacity, hide, reveal
-    from higan.detection import Detection, detect
-    from higan.results import Found, Hidden
+    from higan.api.detection import Detection, detect
+    from higan.api.hiding import capacity, hide, reveal
+    from higan.api.results import Found, Hidden
 
 __all__ = [
     "CapacityError",
@@ -43,13 +43,13 @@ __all__ = [
 
 # These bring NumPy and Pillow, which `higan --help` does not need.
 _LAZY = {
-    "capacity": "api",
-    "hide": "api",
-    "reveal": "api",
-    "detect": "detection",
-    "Detection": "detection",
-    "Found": "results",
-    "Hidden": "results",
+    "capacity": "api.hiding",
+    "hide": "api.hiding",
+    "reveal": "api.hiding",
+    "detect": "api.detection",
+    "Detection": "api.detection",
+    "Found": "api.results",
+    "Hidden": "api.results",
 }
 
 

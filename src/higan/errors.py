@@ -34,7 +34,7 @@ class NothingFoundError(HiganError):
 
 
 class WrongPassphraseError(NothingFoundError):
-    """The picture bears a method's public mark, but this passphrase does not open it."""
+    """The picture bears a method's public signature, but this passphrase does not open it."""
 
 
 class DamagedError(HiganError):

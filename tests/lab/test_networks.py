@@ -9,10 +9,10 @@ from higan.lab.networks import Baluja, ColourNet, Duan, Higan, Keyed, SRNet, XuN
 from higan.lab.networks.base import from_pixels, to_pixels
 from higan.lab.recipe import Recipe
 from higan.lab.trainer import start_engine
-from higan.methods import plain
-from higan.metrics import psnr
+from higan.methods import paper
 from higan.models import load_model
 from higan.pictures import Picture
+from higan.pictures.metrics import psnr
 
 
 def parameters(network):
@@ -113,14 +113,14 @@ def test_the_keyed_onnx_files_match_pytorch(photo):
 @torch.no_grad()
 def test_the_papers_onnx_files_match_pytorch_across_tiles(photo, monkeypatch):
     model, network = shipped("paper", Higan())
-    monkeypatch.setattr(plain, "ENCODER_TILE", 128)
-    monkeypatch.setattr(plain, "DECODER_TILE", 128)
+    monkeypatch.setattr(paper, "ENCODER_TILE", 128)
+    monkeypatch.setattr(paper, "DECODER_TILE", 128)
     cover, secret = photo("coffee", 256, 32), photo("chelsea", 256, 32)
-    stego = plain.hide(Picture(cover), Picture(secret), model).stego
+    stego = paper.hide(Picture(cover), Picture(secret), model).stego
     expected = network.graphs()["encoder"].function(*(torch.from_numpy(p)[None] for p in (cover, secret)))
     assert psnr(stego.pixels, expected[0].numpy()) > 70
     expected = network.graphs()["decoder"].function(torch.from_numpy(stego.pixels)[None])
-    assert psnr(plain.reveal(stego, model).pixels, expected[0].numpy()) > 70
+    assert psnr(paper.reveal(stego, model).pixels, expected[0].numpy()) > 70
 
 
 @torch.no_grad()

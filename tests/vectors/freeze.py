@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 import higan
-from higan.channel import Channel
-from higan.demo import SAMPLE_COVER, SAMPLE_SECRET
+from higan.api.demo import SAMPLE_COVER, SAMPLE_SECRET
 from higan.pictures import Picture, Upload, encode_picture
+from higan.pictures.channel import Channel
 
 FOLDER = Path(__file__).parent
 PASSPHRASE = "frozen größe 凍結"

@@ -24,7 +24,7 @@ from higan.errors import UsageError
 from higan.files import check_output, make_folder, open_input, shown
 
 if TYPE_CHECKING:
-    from higan.results import Found, Hidden
+    from higan.api.results import Found, Hidden
 
 Model = Annotated[str | None, Option(help="`paper`, or a folder that `higan train` wrote.", metavar="PATH")]
 PassphraseFile = Annotated[
@@ -134,8 +134,8 @@ def demo(
     force: Force = False,
 ) -> None:
     """Hide one bundled photo in another, bring it back, and draw a contact sheet."""
-    from higan.api import needs_passphrase
-    from higan.demo import PASSPHRASE, run_demo
+    from higan.api.demo import PASSPHRASE, run_demo
+    from higan.api.hiding import needs_passphrase
 
     with progress_bar():
         captions = run_demo(output, model, force=force)
@@ -163,7 +163,7 @@ def _check_paths(inputs: list[Path | None], output: Path | None, *, force: bool,
 
 
 def _passphrase(model: str | None, file: Path | None, *, confirm: bool) -> str | None:
-    from higan.api import needs_passphrase
+    from higan.api.hiding import needs_passphrase
 
     # For a model without one, a named file goes on to be refused; the environment was not meant for it.
     return get_passphrase(file, confirm=confirm) if file or needs_passphrase(model) else None

@@ -44,13 +44,13 @@ def detect(
 
 def compare(first: Path, second: Path, as_json: AsJson = False) -> None:
     """PSNR, SSIM and pixel error between two pictures of one size."""
-    from higan.metrics import likeness
     from higan.pictures import read_picture, to_srgb
+    from higan.pictures.metrics import quality
 
     pictures = [read_picture(source(path)) for path in (first, second)]
     if pictures[0].profile != pictures[1].profile:
         pictures = [to_srgb(picture) for picture in pictures]
-    alike = likeness(*(picture.flattened().pixels for picture in pictures))
+    alike = quality(*(picture.flattened().pixels for picture in pictures))
     if as_json:
         print_json(asdict(alike))
     else:

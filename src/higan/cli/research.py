@@ -85,11 +85,11 @@ def evaluate(
 ) -> None:
     """Measure hiders, and detectors against them, as the paper does."""
     with needing_extra("lab"):
-        from higan.channel import Channel
         from higan.lab import evaluation
         from higan.lab.report import check_report, tables, write_report
         from higan.lab.subjects import CONTROLS, Subject
         from higan.methods import METHODS
+        from higan.pictures.channel import Channel
 
     if unknown := set(method or ()) - {*METHODS, *CONTROLS}:
         raise UsageError(f"unknown method {min(unknown)!r}: choose from {', '.join([*METHODS, *CONTROLS])}")

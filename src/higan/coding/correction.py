@@ -4,14 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Mask
 from higan.coding import polar
+from higan.work.arrays import Floats, Mask, Uint8s
 
 _CERTAIN = 1e9  # a belief far above any sum of real ones
 _UNIT, _CEILING = 1 << 12, 1 << 30  # fixed-point reliabilities; the product of two fits in 64 bits
 
 
-def protect(message: bytes, length: int) -> Bytes:
+def protect(message: bytes, length: int) -> Uint8s:
     """A codeword of `length` bits, which must be at least the message's."""
     frozen = _frozen(length, 8 * len(message))
     word = np.zeros(frozen.size, np.uint8)
@@ -19,14 +19,14 @@ def protect(message: bytes, length: int) -> Bytes:
     return polar.transform(word[None])[0, :length]
 
 
-def recover(beliefs: Floats, message_bytes: int) -> bytes:
+def recover(llrs: Floats, message_bytes: int) -> bytes:
     """The likely message, from a belief near ±1 for each bit: positive for 0, and 0 if unknown.
 
     Too much noise gives a wrong message, so the message must carry its own check.
     """
-    frozen = _frozen(beliefs.size, 8 * message_bytes)
+    frozen = _frozen(llrs.size, 8 * message_bytes)
     block = np.full(frozen.size, _CERTAIN, np.float32)
-    block[: beliefs.size] = beliefs
+    block[: llrs.size] = llrs
     word = polar.transform(polar.decode(block[None], frozen))[0]
     return np.packbits(word[~frozen]).tobytes()
 
@@ -36,7 +36,7 @@ def _frozen(length: int, message_bits: int) -> Mask:
     """All but the most reliable positions, by density evolution in integers.
 
     `polar.reliability_order` knows neither the rate nor the shortening, and in blocks this long it
-    loses a few messages in a hundred to noise that this choice outlives.
+    loses a few messages in a hundred to noise that this choice survives.
     """
     levels = (length - 1).bit_length()
     # Freezing the positions past `length` zeroes those bits of the codeword, so they are certain.

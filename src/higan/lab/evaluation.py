@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from higan.arrays import Bytes, Indices
-from higan.channel import Channel
-from higan.detection import mean_logit
+from higan.api.detection import mean_logit
 from higan.errors import CapacityError, InputError
 from higan.files import make_folder, write_file
 from higan.lab.logbook import mean_figures
 from higan.lab.photos import SPLIT_FILE, Split, fingerprint, readable_photos, standard_photo
 from higan.lab.steganalysis import Verdicts, judge
 from higan.lab.subjects import Subject
-from higan.metrics import amplified_residual, likeness, residual_correlation
 from higan.models import HIDING_KINDS, Model, load_model
 from higan.pictures import Picture, encode_picture
+from higan.pictures.channel import Channel
+from higan.pictures.metrics import amplified_residual, quality, residual_correlation
 from higan.work import track
+from higan.work.arrays import Indices, Uint8s
 
 EXAMPLES = 4
 BEST_PSNR = 100.0  # stands for an exact copy, whose infinity would swallow the mean
@@ -38,10 +38,10 @@ class Settings:
 
 
 class Trial(NamedTuple):
-    cover: Bytes
-    stego: Bytes
-    secret: Bytes
-    revealed: Bytes | None
+    cover: Uint8s
+    stego: Uint8s
+    secret: Uint8s
+    revealed: Uint8s | None
 
 
 @dataclass
@@ -105,7 +105,7 @@ def evaluate(
 
 
 def _measure(
-    subject: Subject, cover: Bytes, secret: Bytes, channel: Channel | None, tell: Callable[[str], None]
+    subject: Subject, cover: Uint8s, secret: Uint8s, channel: Channel | None, tell: Callable[[str], None]
 ) -> tuple[Trial | None, dict[str, float]]:
     started = time.perf_counter()
     try:
@@ -113,7 +113,7 @@ def _measure(
     except CapacityError as error:
         tell(f"{subject.name} could not hide: {error}")
         return None, {"decoded": 0}
-    figures = {"hide_seconds": time.perf_counter() - started} | _likeness("stego", cover, stego)
+    figures = {"hide_seconds": time.perf_counter() - started} | _quality("stego", cover, stego)
     figures["residual_correlation"] = residual_correlation(cover, stego, secret)
     if subject.carries_noise:
         return Trial(cover, stego, secret, None), figures
@@ -125,15 +125,15 @@ def _measure(
     if found is None:
         return Trial(cover, stego, secret, None), figures
     revealed = found.resized(Picture(secret).size).pixels  # it may have been scaled down to fit
-    return Trial(cover, stego, secret, revealed), figures | _likeness("secret", secret, revealed)
+    return Trial(cover, stego, secret, revealed), figures | _quality("secret", secret, revealed)
 
 
-def _received(subject: Subject, pixels: Bytes, channel: Channel | None) -> Picture:
+def _received(subject: Subject, pixels: Uint8s, channel: Channel | None) -> Picture:
     return channel.apply(Picture(pixels)) if channel else subject.sent(pixels)
 
 
-def _likeness(role: str, before: Bytes, after: Bytes) -> dict[str, float]:
-    figures = asdict(likeness(before, after))
+def _quality(role: str, before: Uint8s, after: Uint8s) -> dict[str, float]:
+    figures = asdict(quality(before, after))
     return {
         f"{role}_{name}": min(value, BEST_PSNR) if "psnr" in name else value
         for name, value in figures.items()

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from higan.arrays import Bytes
 from higan.errors import InputError
 from higan.lab.recipe import Recipe
 from higan.pictures import find_pictures, read_picture
 from higan.work import in_parallel
+from higan.work.arrays import Uint8s
 
 SPLIT_FILE = "split.json"
-FEWEST_PHOTOS = 6  # a pair for each part
+MIN_PHOTOS = 6  # a pair for each part
 LONGEST_NATIVE_SIDE = 512  # bounds the cache
 
 
@@ -41,8 +41,8 @@ class Split:
 def split_photos(folder: Path, seed: int) -> Split:
     """The paper's seeded 80/10/10 split (§4.1) of the photos that can be read."""
     names, unreadable = readable_photos(folder)
-    if len(names) < FEWEST_PHOTOS:
-        raise InputError(f"{folder} has {len(names)} readable photos; training needs {FEWEST_PHOTOS}")
+    if len(names) < MIN_PHOTOS:
+        raise InputError(f"{folder} has {len(names)} readable photos; training needs {MIN_PHOTOS}")
     names = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
     tenth = max(2, len(names) // 20 * 2)
     validation, test, train = names[:tenth], sorted(names[tenth : 2 * tenth]), names[2 * tenth :]
@@ -74,14 +74,14 @@ def readable_photos(folder: Path) -> tuple[list[str], dict[str, str]]:
     return [name for name in names if not faults[name]], {name: why for name, why in faults.items() if why}
 
 
-def standard_photo(path: Path, size: int = 256) -> Bytes:
+def standard_photo(path: Path, size: int = 256) -> Uint8s:
     """A photo as the standard measurement takes it: RGB, resized with the bilinear filter."""
     image = Image.fromarray(read_picture(path).flattened().pixels)
     return np.asarray(image.resize((size, size), Image.Resampling.BILINEAR))
 
 
 @lru_cache(maxsize=2048)
-def cached_photo(path: Path, size: int, native: bool = False) -> Bytes:
+def cached_photo(path: Path, size: int, native: bool = False) -> Uint8s:
     """Small crops train faster than photos decode. A native photo is its middle, at its own scale."""
     if native:
         pixels = read_picture(path).flattened().pixels
@@ -100,7 +100,7 @@ class Batches:
         self.pairs_an_epoch = len(self.paths) // 2
         self.held_out = [folder / name for name in split.validation]
 
-    def validation(self) -> list[Bytes]:
+    def validation(self) -> list[Uint8s]:
         """Batches of one whole pair each."""
         photos = [
             standard_photo(path, self.recipe.size)
@@ -108,7 +108,7 @@ class Batches:
         ]
         return [np.stack(photos[first : first + 2])[:, None] for first in range(0, len(photos), 2)]
 
-    def __getitem__(self, index: int) -> Bytes:
+    def __getitem__(self, index: int) -> Uint8s:
         """[2, batch, side, side, 3]: covers, then secrets."""
         random = np.random.default_rng([self.recipe.seed, 0, index])
         numbers = range(index * self.recipe.batch, (index + 1) * self.recipe.batch)
@@ -124,12 +124,12 @@ class Batches:
             secret = cover + 1
         return self.paths[cover], self.paths[secret]
 
-    def sample(self, pair: tuple[Path, Path], random: np.random.Generator) -> Bytes:
+    def sample(self, pair: tuple[Path, Path], random: np.random.Generator) -> Uint8s:
         photos = (cached_photo(path, self.recipe.size, random.random() < self.recipe.native) for path in pair)
         return np.stack([random_crop(photo, self.recipe.crop, random) for photo in photos])
 
 
-def random_crop(pixels: Bytes, side: int, random: np.random.Generator) -> Bytes:
+def random_crop(pixels: Uint8s, side: int, random: np.random.Generator) -> Uint8s:
     """A flipped square of [..., height, width, 3]; all of it, unflipped, if `side` is 0."""
     if not side:
         return pixels

@@ -9,12 +9,12 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from higan.arrays import Bytes
 from higan.files import check_output, make_folder, write_file
 from higan.lab import charts
 from higan.lab.evaluation import Result
-from higan.metrics import amplified_residual
 from higan.pictures import Picture, encode_picture
+from higan.pictures.metrics import amplified_residual
+from higan.work.arrays import Uint8s
 
 PAGE_FILE, CSV_FILE = "report.html", "pairs.csv"
 RESIDUAL_GAINS = (5, 10, 20)
@@ -115,7 +115,7 @@ def write_report(results: list[Result], folder: Path, *, force: bool) -> Path:
 def _grid(result: Result) -> dict[str, str]:
     """Rows of Figs. 3–6, by caption."""
     trials = result.examples
-    rows: dict[str, list[Bytes]] = {"Cover": [t.cover for t in trials], "Stego": [t.stego for t in trials]}
+    rows: dict[str, list[Uint8s]] = {"Cover": [t.cover for t in trials], "Stego": [t.stego for t in trials]}
     if any(t.revealed is not None for t in trials):
         rows["Secret"] = [t.secret for t in trials]
         rows["Revealed"] = [np.zeros_like(t.secret) if t.revealed is None else t.revealed for t in trials]

@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from higan.arrays import Bytes
-from higan.channel import Channel
 from higan.errors import CapacityError, InputError
 from higan.lab.photos import Batches, Split, cached_photo, random_crop
 from higan.lab.recipe import Recipe
 from higan.lab.subjects import Subject
 from higan.pictures import Picture, find_pictures, read_picture
+from higan.pictures.channel import Channel
 from higan.work import track
+from higan.work.arrays import Uint8s
 
-MOST_STEGOS = 4000  # the paper's number; they are held in memory
+MAX_STEGOS = 4000  # the paper's number; they are held in memory
 VALIDATION_CROPS = 4
 JPEG_QUALITIES = range(70, 101)
 
@@ -27,17 +27,17 @@ class StegoBatches(Batches):
         self.folder, self.against = folder, against
         if isinstance(against, Path):
             self.given = {_stem(path, against): path for path in find_pictures([against])}
-        self.pairs = self._pairs(self.paths, recipe.stegos or min(len(self.paths), MOST_STEGOS))
+        self.pairs = self._pairs(self.paths, recipe.stegos or min(len(self.paths), MAX_STEGOS))
         self.pairs_an_epoch = len(self.pairs)
 
-    def __getitem__(self, index: int) -> Bytes:
+    def __getitem__(self, index: int) -> Uint8s:
         random = np.random.default_rng([self.recipe.seed, 0, index])
         chosen = random.integers(len(self.pairs), size=self.recipe.batch)
         return np.stack(
             [random_crop(self.pairs[number], self.recipe.crop, random) for number in chosen], axis=1
         )
 
-    def validation(self) -> list[Bytes]:
+    def validation(self) -> list[Uint8s]:
         """A batch of crops from each held-out pair."""
         random, crop = np.random.default_rng(self.recipe.seed), self.recipe.crop
         return [
@@ -47,7 +47,7 @@ class StegoBatches(Batches):
             for pair in self._pairs(self.held_out, self.recipe.validation_pairs)
         ]
 
-    def _pairs(self, paths: list[Path], count: int) -> list[Bytes]:
+    def _pairs(self, paths: list[Path], count: int) -> list[Uint8s]:
         """Each is [2, side, side, 3]: a cover and its stego."""
         if isinstance(self.against, Path):
             return [self._given_pair(path) for path in track("Reading stegos", paths[:count])]
@@ -65,7 +65,7 @@ class StegoBatches(Batches):
             raise refusal
         return pairs
 
-    def _photo(self, path: Path, random: np.random.Generator) -> Bytes:
+    def _photo(self, path: Path, random: np.random.Generator) -> Uint8s:
         pixels = cached_photo(path, self.recipe.size, random.random() < self.recipe.native)
         if random.random() < self.recipe.harsh:  # fine colour detail is what a detector mistakes for a secret
             image = ImageEnhance.Color(Image.fromarray(pixels)).enhance(random.uniform(1, 2))
@@ -85,7 +85,7 @@ class StegoBatches(Batches):
         side = self.recipe.patch or (self.recipe.size if self.recipe.native else 0)
         return np.ascontiguousarray(random_crop(pixels, side, random))
 
-    def _given_pair(self, cover_path: Path) -> Bytes:
+    def _given_pair(self, cover_path: Path) -> Uint8s:
         """The middle of both. Resizing would wipe out what the detector is to learn."""
         stego_path = self.given.get(_stem(cover_path, self.folder))
         if stego_path is None:

@@ -13,7 +13,6 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from higan.arrays import Bytes
 from higan.errors import HiganError, UsageError
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, save_checkpoint
 from higan.lab.games import GAMES, Figures
@@ -23,6 +22,7 @@ from higan.lab.networks.base import from_pixels
 from higan.lab.photos import Batches
 from higan.lab.recipe import Recipe
 from higan.work import report
+from higan.work.arrays import Uint8s
 
 RAMP_STEPS = 50
 # A resumed run may be lengthened; any other change makes it a different run.
@@ -135,7 +135,7 @@ class Trainer:
         return from_pixels(first), from_pixels(second)
 
     @torch.no_grad()
-    def _record(self, trained: Figures, share: float, validation: list[Bytes], logbook: Logbook) -> str:
+    def _record(self, trained: Figures, share: float, validation: list[Uint8s], logbook: Logbook) -> str:
         self.network.eval()
         results = [self.game.validate(*self._on_device(torch.from_numpy(pair))) for pair in validation]
         validated = mean_figures([figures for figures, _ in results])

@@ -9,14 +9,14 @@ from higan.methods.base import Method
 
 class Traits(NamedTuple):
     takes_files: bool
-    outlives_jpeg: bool
+    survives_jpeg: bool
 
 
 # `reveal` tries them in this order. The fragile come first: a fragile secret that still opens is the newest.
 METHODS = {
-    "neural": Traits(takes_files=False, outlives_jpeg=False),
-    "stealth": Traits(takes_files=True, outlives_jpeg=False),
-    "robust": Traits(takes_files=True, outlives_jpeg=True),
+    "neural": Traits(takes_files=False, survives_jpeg=False),
+    "stealth": Traits(takes_files=True, survives_jpeg=False),
+    "robust": Traits(takes_files=True, survives_jpeg=True),
 }
 
 

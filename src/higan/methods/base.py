@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from higan.envelope.keys import Credential
 from higan.errors import NewerVersionError
-from higan.keys import Credential
 from higan.pictures import Picture
 
 FORMAT_VERSION = 1

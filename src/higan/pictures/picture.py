@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
-from higan.arrays import Bytes, Mask
+from higan.work.arrays import Mask, Uint8s
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
     """8-bit pixels, the way up that a viewer shows them."""
 
-    pixels: Bytes = field(repr=False)  # [height, width, 3]; a grey picture has three equal channels
-    alpha: Bytes | None = field(default=None, repr=False)  # [height, width]; None if all is opaque
+    pixels: Uint8s = field(repr=False)  # [height, width, 3]; a grey picture has three equal channels
+    alpha: Uint8s | None = field(default=None, repr=False)  # [height, width]; None if all is opaque
     profile: bytes | None = field(default=None, repr=False)  # the pixels' RGB ICC profile; None for sRGB
     file_format: str | None = None  # Pillow's name for what it was decoded from, such as "JPEG"
     lossy: bool = False  # it was decoded from a lossy file
@@ -29,7 +29,7 @@ class Picture:
         """The pixels that may carry, or None if all may. Optimisers rewrite the colour of the rest."""
         return None if self.alpha is None else self.alpha == 255
 
-    def with_pixels(self, pixels: Bytes) -> "Picture":
+    def with_pixels(self, pixels: Uint8s) -> "Picture":
         """New pixels under the same alpha and profile."""
         return Picture(pixels, self.alpha, self.profile)
 

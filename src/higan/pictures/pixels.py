@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
-from higan.arrays import Bytes
 from higan.pictures.colour import to_rgb
 from higan.pictures.picture import Picture
+from higan.work.arrays import Uint8s
 
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -41,7 +41,7 @@ def as_shown(image: Image.Image) -> Picture:
     return Picture(_turned(image, turn), _turned(alpha, turn), profile)
 
 
-def to_levels(values: NDArray[Any]) -> Bytes:
+def to_levels(values: NDArray[Any]) -> Uint8s:
     """8-bit levels from floats or wide integers. Having no stated range, they get the least that fits."""
     levels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
     peak = float(levels.max())
@@ -52,7 +52,7 @@ def to_levels(values: NDArray[Any]) -> Bytes:
     return np.rint(levels, out=levels).astype(np.uint8)
 
 
-def _turned(image: Image.Image, turn: Image.Transpose | None) -> Bytes:
+def _turned(image: Image.Image, turn: Image.Transpose | None) -> Uint8s:
     image = image if turn is None else image.transpose(turn)
     width, height = image.size
     array = np.empty((height, width, 3) if image.mode == "RGB" else (height, width), np.uint8)

@@ -12,12 +12,12 @@ from typing import BinaryIO, TypeAlias
 import numpy as np
 from PIL import Image
 
-from higan.arrays import Bytes
 from higan.errors import HiganError, InputError
 from higan.files import FilePath, check_length, open_input, shown
 from higan.pictures import formats
 from higan.pictures.picture import Picture
 from higan.pictures.pixels import as_shown
+from higan.work.arrays import Uint8s
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Upload:
     name: str
 
 
-Source: TypeAlias = FilePath | Upload | Image.Image | Bytes | Picture
+Source: TypeAlias = FilePath | Upload | Image.Image | Uint8s | Picture
 
 
 def read_picture(source: Source) -> Picture:
@@ -62,7 +62,7 @@ def _from_stream(stream: BinaryIO, name: str) -> Picture:
         return replace(picture, lossy=formats.is_lossy_webp(stream)) if file_format == "WEBP" else picture
 
 
-def _from_array(array: Bytes) -> Picture:
+def _from_array(array: Uint8s) -> Picture:
     if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
         raise InputError(f"a picture array is uint8 H×W, H×W×3 or H×W×4, not {array.dtype} {array.shape}")
     formats.check_size((array.shape[1], array.shape[0]), "the array")

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from higan.arrays import is_grey
 from higan.errors import OutputError, UsageError
 from higan.files import FilePath, shown
 from higan.pictures.formats import FORMATS, MAX_PIXELS, SUFFIXES
 from higan.pictures.picture import Picture
+from higan.work.arrays import is_grey
 
 
 class Writer(NamedTuple):

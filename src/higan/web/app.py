@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from higan.demo import SAMPLE_COVER
+from higan.api.demo import SAMPLE_COVER
 from higan.web import jobs
 from higan.web.answering import FILE, JSON, LINES, Answer
 from higan.web.gate import Gate
@@ -21,8 +21,8 @@ from higan.web.schemas import (
     CapacityForm,
     DetectForm,
     HideForm,
+    Revealed,
     RevealForm,
-    Secret,
     Stego,
     Verdict,
 )
@@ -66,7 +66,7 @@ async def hide(form: Annotated[HideForm, File()]) -> Answer:
     return Answer(partial(jobs.hide, form, cover, secret), **pictures)
 
 
-@api.post("/reveal", response_model=Secret, responses=OR_A_FILE)
+@api.post("/reveal", response_model=Revealed, responses=OR_A_FILE)
 async def reveal(form: Annotated[RevealForm, File()]) -> Answer:
     """Bring back what a picture holds."""
     stego = take(form.stego)

@@ -7,9 +7,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from higan.web.problems import RefusalError
 
-MOST_REQUEST_BYTES = 256 * 2**20  # a lossless stego of the largest picture
-MOST_HELD_BYTES = 2 * MOST_REQUEST_BYTES
-MOST_HELD_REQUESTS = 8  # arriving, waiting, at work or being answered
+MAX_REQUEST_BYTES = 256 * 2**20  # a lossless stego of the largest picture
+MAX_HELD_BYTES = 2 * MAX_REQUEST_BYTES
+MAX_HELD_REQUESTS = 8  # arriving, waiting, at work or being answered
 
 # Any port, so that a tunnel works. Any other name could be a site that points its DNS at this machine.
 LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -52,9 +52,9 @@ class Gate:
 
     def _admit(self, headers: Headers) -> int:
         chunked = "transfer-encoding" in headers
-        size = MOST_REQUEST_BYTES if chunked else int(headers.get("content-length", 0))
+        size = MAX_REQUEST_BYTES if chunked else int(headers.get("content-length", 0))
         _check_size(size)
-        if len(self.held) >= MOST_HELD_REQUESTS or sum(self.held) + size > MOST_HELD_BYTES:
+        if len(self.held) >= MAX_HELD_REQUESTS or sum(self.held) + size > MAX_HELD_BYTES:
             raise RefusalError(503, "higan is busy with other requests; try again in a moment")
         self.held.append(size)
         return size
@@ -69,8 +69,8 @@ def _check_sender(headers: Headers) -> None:
 
 
 def _check_size(size: int) -> None:
-    if size > MOST_REQUEST_BYTES:
-        limit = MOST_REQUEST_BYTES >> 20
+    if size > MAX_REQUEST_BYTES:
+        limit = MAX_REQUEST_BYTES >> 20
         raise RefusalError(413, f"the upload is over the limit of {limit} MiB; the command line takes more")
 
 

@@ -2,7 +2,8 @@
 
 from pathlib import PurePath
 
-from higan import api, detection
+from higan.api import detection
+from higan.api import hiding as api
 from higan.errors import CapacityError, NothingFoundError, OutputError, UsageError
 from higan.pictures import Picture, Upload, output_format, read_picture
 from higan.web.previews import preview, stego_previews
@@ -11,8 +12,8 @@ from higan.web.schemas import (
     Capacities,
     HideForm,
     KeyedForm,
+    Revealed,
     RevealForm,
-    Secret,
     SecretPreviews,
     Stego,
     Verdict,
@@ -52,7 +53,7 @@ def hide(form: HideForm, cover: Upload, secret: Upload) -> Stego:
     )
 
 
-def reveal(form: RevealForm, stego: Upload) -> Secret:
+def reveal(form: RevealForm, stego: Upload) -> Revealed:
     _check_passphrase(form)
     with blaming("stego", {NothingFoundError: "passphrase", UsageError: "passphrase"}):
         found = api.reveal(_read(stego), passphrase=form.passphrase, model=form.model)
@@ -60,7 +61,7 @@ def reveal(form: RevealForm, stego: Upload) -> Secret:
         data = found.to_bytes()
     picture = found.secret if isinstance(found.secret, Picture) else None
     width, height = picture.size if picture else (None, None)
-    return Secret(
+    return Revealed(
         name=found.name,
         size=len(data),
         width=width,

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from higan.metrics import amplified_residual, psnr
+from higan.api.results import Found
 from higan.pictures import Picture, Upload, encode_picture, read_picture, to_srgb
-from higan.results import Found
+from higan.pictures.metrics import amplified_residual, psnr
 from higan.web.schemas import Received, StegoPreviews
 from higan.work import in_parallel
 
@@ -43,7 +43,5 @@ def _received(secret: Upload, found: Found) -> Received:
         return Received(name=found.name, size=len(got.data), width=None, height=None, psnr=None, secret=None)
     sent = to_srgb(read_picture(secret)).flattened().resized(got.size)
     width, height = got.size
-    likeness = psnr(sent.pixels, got.flattened().pixels)
-    return Received(
-        name=found.name, size=None, width=width, height=height, psnr=likeness, secret=preview(got)
-    )
+    quality = psnr(sent.pixels, got.flattened().pixels)
+    return Received(name=found.name, size=None, width=width, height=height, psnr=quality, secret=preview(got))

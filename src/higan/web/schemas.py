@@ -71,7 +71,7 @@ class SecretPreviews(BaseModel):
     secret: Preview | None = Field(description="Null for a file, which is never rendered.")
 
 
-class Secret(Download):
+class Revealed(Download):
     altered: bool = Field(description="The stego was changed after hiding.")
     previews: SecretPreviews | None
 

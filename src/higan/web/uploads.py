@@ -9,13 +9,13 @@ from starlette.formparsers import MultiPartParser
 from higan.errors import InputError
 from higan.files import safe_name
 from higan.pictures import MAX_PIXELS, Upload, formats
-from higan.web.gate import MOST_REQUEST_BYTES
+from higan.web.gate import MAX_REQUEST_BYTES
 from higan.web.problems import RefusalError
 
-MOST_PIXELS = 65_000_000  # a 64-megapixel phone's photos pass
+MAX_UPLOAD_PIXELS = 65_000_000  # a 64-megapixel phone's photos pass
 
 # Starlette moves a larger upload to a temporary file.
-MultiPartParser.spool_max_size = MOST_REQUEST_BYTES
+MultiPartParser.spool_max_size = MAX_REQUEST_BYTES
 # The parser would log bytes of a malformed form.
 logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
 
@@ -40,8 +40,8 @@ def _pixels(field: str, upload: Upload) -> int:
         width, height = formats.open_image(stream, file_format, upload.name).size
     except Exception:  # the library will name the fault, or else read at most its own limit
         return MAX_PIXELS
-    if width * height > MOST_PIXELS:
-        limit = f"the server's limit of {MOST_PIXELS // 10**6} megapixels"
+    if width * height > MAX_UPLOAD_PIXELS:
+        limit = f"the server's limit of {MAX_UPLOAD_PIXELS // 10**6} megapixels"
         message = f"{upload.name} is {width}×{height}, over {limit}; the command line takes more"
         raise RefusalError(413, message, field)
     return width * height

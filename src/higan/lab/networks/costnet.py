@@ -6,8 +6,8 @@ from torch.nn import functional
 
 from higan.lab.networks.base import Graph, Network, example_pixels, from_pixels
 
-MOST_LEAN = 5.0
-MOST_CORRECTION = 3.0
+MAX_LEAN = 5.0
+MAX_CORRECTION = 3.0
 
 
 class CostNet(Network):
@@ -44,7 +44,7 @@ class CostNet(Network):
         gains = (self.gains(texture) - log_energy).exp()
         lean = self.synthesis(residuals * functional.interpolate(gains, scale_factor=2))
         correction = functional.interpolate(self.correction(texture), scale_factor=2)
-        return _bounded(correction, MOST_CORRECTION)[:, 0], _bounded(lean, MOST_LEAN)[:, 0]
+        return _bounded(correction, MAX_CORRECTION)[:, 0], _bounded(lean, MAX_LEAN)[:, 0]
 
     def graphs(self) -> dict[str, Graph]:
         def costs(cover: Tensor) -> Tensor:

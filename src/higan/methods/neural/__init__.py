@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from higan.arrays import Indices
+from higan.envelope.keys import Credential
 from higan.errors import CapacityError, DamagedError, HiganError
-from higan.keys import Credential
 from higan.methods.base import Capacity, Options, Read, Secret, Written
 from higan.methods.neural import latent, networks
 from higan.methods.neural.cells import PIXELS, Cells, low_bits
@@ -14,12 +13,13 @@ from higan.methods.neural.header import Header, header_places, open_header, pict
 from higan.methods.neural.packets import PACKET_BYTES, from_packets, to_packets
 from higan.models import load_model
 from higan.pictures import Picture
+from higan.work.arrays import Indices
 
-FEWEST_CELLS = 16  # a cover of 64 × 64
-MOST_BITS_A_BLOCK = 3 * latent.PLANES  # more gains little, so a small secret leaves the other cells alone
+MIN_CELLS = 16  # a cover of 64 × 64
+MAX_BITS_A_BLOCK = 3 * latent.PLANES  # more gains little, so a small secret leaves the other cells alone
 # A tiny secret would suffer badly from the loss of one packet, so spare cells repeat its packets.
-FEWEST_PACKETS, CELLS_FOR_REPEATS = 8, 48
-MOST_BLOCKS_A_PACKET = 64
+MIN_PACKETS, CELLS_FOR_REPEATS = 8, 48
+MAX_BLOCKS_A_PACKET = 64
 
 
 def hide(cover: Picture, secret: Secret, credential: Credential, options: Options) -> Written:
@@ -34,8 +34,8 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
     # Which cells change depends on the two sizes and the key, never on what the secret shows.
     header_cells = header_places(usable)
     free = np.delete(usable, np.searchsorted(usable, header_cells))
-    wanted = latent.spectrum_length(_blocks(secret.size)) * MOST_BITS_A_BLOCK // (8 * PACKET_BYTES)
-    count = min(max(wanted, FEWEST_PACKETS), len(free))
+    wanted = latent.spectrum_length(_blocks(secret.size)) * MAX_BITS_A_BLOCK // (8 * PACKET_BYTES)
+    count = min(max(wanted, MIN_PACKETS), len(free))
     repeats = max(min(CELLS_FOR_REPEATS, len(free)) // count, 1)
     body_cells = np.sort(free[keys.order("neural/cells", len(free))[: count * repeats]])
 
@@ -70,14 +70,14 @@ def reveal(stego: Picture, credential: Credential, options: Options) -> Read:
 
     width, height = header.size
     blocks = _blocks(header.size)
-    bounded = 0 < math.prod(blocks) <= MOST_BLOCKS_A_PACKET * header.packets
+    bounded = 0 < math.prod(blocks) <= MAX_BLOCKS_A_PACKET * header.packets
     if not (bounded and header.packets <= 2 * cells.count):  # before anything is allocated
         raise DamagedError("the picture is too small for the secret that it names; was it cropped?")
     body, missing = from_packets(contents, header.packets, keys)
     if missing.mean() > 0.5:
         raise DamagedError(f"the picture was changed past repair: {missing.mean():.0%} of the secret is lost")
 
-    layout = latent.Layout(blocks, np.frombuffer(header.strengths, np.uint8), len(body))
+    layout = latent.LatentLayout(blocks, np.frombuffer(header.strengths, np.uint8), len(body))
     lost = missing.repeat(PACKET_BYTES) if missing.any() else None
     pixels = networks.synthesise(*latent.unpack(body, lost, layout, keys), model)
     altered = lost is not None or picture_digest(stego, cells, usable[header_rows]) != header.digest
@@ -92,8 +92,8 @@ def capacity(cover: Picture) -> Capacity:
 def _usable_cells(cover: Picture) -> tuple[Cells, Indices]:
     cells = Cells(*cover.pixels.shape[:2])
     usable = cells.usable(cover.opaque)
-    if len(usable) < FEWEST_CELLS:
-        lacking = "is too small" if cells.count < FEWEST_CELLS else "has too little opaque area"
+    if len(usable) < MIN_CELLS:
+        lacking = "is too small" if cells.count < MIN_CELLS else "has too little opaque area"
         raise CapacityError(f"the cover {lacking}: `neural` needs a solid area of about 64×64 pixels")
     return cells, usable
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from higan.arrays import Bytes, Indices, Mask
+from higan.work.arrays import Indices, Mask, Uint8s
 
 SIDE = 16
 PIXELS = SIDE**2
@@ -46,7 +46,7 @@ class Cells:
         self._grid(image)[squares] = samples[: len(squares[0])].reshape(-1, SIDE, SIDE, 3)
         image[runs] = samples[len(squares[0]) :].reshape(-1, PIXELS, 3)
 
-    def read(self, pixels: Bytes, numbers: Indices) -> Bytes:
+    def read(self, pixels: Uint8s, numbers: Indices) -> Uint8s:
         """[cells, 192]: what they hold."""
         words = self.take(pixels, numbers).view("<u4")
         words &= 0x03030303
@@ -63,6 +63,6 @@ class Cells:
         return whole.reshape(self.rows, SIDE, self.columns, SIDE, image.shape[2]).swapaxes(1, 2)
 
 
-def low_bits(contents: Bytes) -> Bytes:
+def low_bits(contents: Uint8s) -> Uint8s:
     """[cells, 768] values in 0…3 from [cells, 192] bytes."""
     return _PAIRS[contents].view(np.uint8)

@@ -1,4 +1,4 @@
-"""The header: one cell, copied to places far apart, with a public mark, the salt and sealed fields."""
+"""The header: one cell, copied to places far apart, with a public signature, the salt and sealed fields."""
 
 import hashlib
 import struct
@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from higan.arrays import Bytes, Indices
+from higan.envelope.keys import SALT_BYTES, Credential, Keys
 from higan.errors import DamagedError, NothingFoundError, WrongPassphraseError
-from higan.keys import SALT_BYTES, Credential, Keys
 from higan.methods.base import FORMAT_VERSION, check_version
 from higan.methods.neural.cells import Cells
 from higan.pictures import Picture
+from higan.work.arrays import Indices, Uint8s
 
-MARK = bytes.fromhex("9d4e61c7")
+SIGNATURE = bytes.fromhex("9d4e61c7")
 FIELDS = struct.Struct(">B8sIII15s120s")
 STRENGTH_BITS = 5
-MOST_SALTS = 3  # each costs a key derivation
+MAX_SALTS = 3  # each costs a key derivation
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Header:
     digest: bytes
     strengths: bytes  # one for each plane
 
-    def sealed(self, keys: Keys) -> Bytes:
+    def sealed(self, keys: Keys) -> Uint8s:
         bits = np.unpackbits(np.frombuffer(self.strengths, np.uint8)[:, None], axis=1)[:, -STRENGTH_BITS:]
         strengths = np.packbits(bits).tobytes()
         fields = FIELDS.pack(FORMAT_VERSION, self.model, *self.size, self.packets, self.digest, strengths)
-        return np.frombuffer(MARK + keys.salt + keys.seal("neural/header", fields), np.uint8)
+        return np.frombuffer(SIGNATURE + keys.salt + keys.seal("neural/header", fields), np.uint8)
 
 
 def header_places(usable: Indices) -> Indices:
@@ -43,14 +43,14 @@ def header_places(usable: Indices) -> Indices:
     return usable[sorted({int(share * (len(usable) - 1)) for share in shares})]
 
 
-def open_header(contents: Bytes, credential: Credential) -> tuple[Header, Keys, Indices]:
+def open_header(contents: Uint8s, credential: Credential) -> tuple[Header, Keys, Indices]:
     """The header, its keys, and the rows of `contents` that hold it unharmed."""
-    marked = np.flatnonzero((contents[:, : len(MARK)] == np.frombuffer(MARK, np.uint8)).all(axis=1))
+    marked = np.flatnonzero((contents[:, : len(SIGNATURE)] == np.frombuffer(SIGNATURE, np.uint8)).all(axis=1))
     copies = Counter(contents[number].tobytes() for number in marked)
     salts: set[bytes] = set()
     for copy, _ in copies.most_common():
-        salt, sealed = copy[len(MARK) :][:SALT_BYTES], copy[len(MARK) + SALT_BYTES :]
-        if len(salts := salts | {salt}) > MOST_SALTS:
+        salt, sealed = copy[len(SIGNATURE) :][:SALT_BYTES], copy[len(SIGNATURE) + SALT_BYTES :]
+        if len(salts := salts | {salt}) > MAX_SALTS:
             break
         keys = credential.keys(salt)
         if (fields := keys.unseal("neural/header", sealed)) is not None:
@@ -58,7 +58,7 @@ def open_header(contents: Bytes, credential: Credential) -> tuple[Header, Keys, 
             return _parse(fields), keys, marked[unharmed]
     if len(copies) < len(marked):  # two copies agree, so they are as they were written
         raise WrongPassphraseError("the passphrase is wrong")
-    if len(marked) > 1:  # a single mark can be chance: one 100-megapixel photo in 10,000 has one
+    if len(marked) > 1:  # a single signature can be chance: one 100-megapixel photo in 10,000 has one
         raise DamagedError("the picture was changed past repair, or the passphrase is wrong")
     raise NothingFoundError("no `neural` header")
 

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices, Mask
-from higan.keys import Keys
-from higan.methods.neural.quantiser import MOST_BITS, quantiser
+from higan.envelope.keys import Keys
+from higan.methods.neural.quantiser import MAX_BITS, quantiser
 from higan.work import in_parallel
+from higan.work.arrays import Floats, Indices, Mask, Uint8s
 
 BLOCK = 8  # pixels a side for each position of the latent
 PLANES = 3 * BLOCK**2
@@ -25,11 +25,11 @@ BATCH = 12  # planes for one task
 
 
 @dataclass(frozen=True)
-class Layout:
+class LatentLayout:
     """Where each plane's bits lie. The header holds all that it is built from."""
 
     shape: tuple[int, int]  # rows and columns of blocks
-    strengths: Bytes  # [planes]
+    strengths: Uint8s  # [planes]
     body_bytes: int
 
     @cached_property
@@ -43,11 +43,11 @@ class Layout:
     @cached_property
     def bits(self) -> Indices:
         """For each value of each plane. Every bit goes where the error is largest, and takes 6 dB off it."""
-        errors = (self.strengths[:, None].astype(int) - 2 * np.arange(MOST_BITS)).ravel()
+        errors = (self.strengths[:, None].astype(int) - 2 * np.arange(MAX_BITS)).ravel()
         granted = np.argsort(-errors, kind="stable")[: self.body_bytes * 8 // self.length]
-        return np.bincount(granted // MOST_BITS, minlength=PLANES)
+        return np.bincount(granted // MAX_BITS, minlength=PLANES)
 
-    def table(self, body: Bytes | Mask) -> Bytes | Mask:
+    def table(self, body: Uint8s | Mask) -> Uint8s | Mask:
         """A view [bits of all planes, length / 8]. A stretch of the body holds a little of every plane."""
         return body[: self.bits.sum() * self.length // 8].reshape(self.length // 8, -1).T
 
@@ -63,11 +63,11 @@ def spectrum_length(shape: tuple[int, int]) -> int:
     return 8 * eighths
 
 
-def pack(latent: Floats, body_bytes: int, keys: Keys) -> tuple[Layout, Bytes]:
+def pack(latent: Floats, body_bytes: int, keys: Keys) -> tuple[LatentLayout, Uint8s]:
     shape = latent.shape[1], latent.shape[2]
     variances = np.array([np.square(plane).sum() for plane in latent]) / spectrum_length(shape)
     strengths = np.rint(np.log2(variances + 1e-6) + 6).clip(0, STRENGTHS - 1).astype(np.uint8)
-    layout = Layout(shape, strengths, body_bytes)
+    layout = LatentLayout(shape, strengths, body_bytes)
     mixer = _Mixer(layout, keys)
     table = np.empty((layout.bits.sum(), layout.length // 8), np.uint8)
 
@@ -84,8 +84,8 @@ def pack(latent: Floats, body_bytes: int, keys: Keys) -> tuple[Layout, Bytes]:
     return layout, body
 
 
-def unpack(body: Bytes, lost: Mask | None, layout: Layout, keys: Keys) -> tuple[Floats, Floats]:
-    """The latent, and the deviation of the error in each plane. `lost` marks bytes of the body."""
+def unpack(body: Uint8s, lost: Mask | None, layout: LatentLayout, keys: Keys) -> tuple[Floats, Floats]:
+    """The latent, and the deviation of the error in each plane. `lost` signatures bytes of the body."""
     mixer = _Mixer(layout, keys)
     table = np.ascontiguousarray(layout.table(body), np.uint8)
     latent = np.zeros((PLANES, *layout.shape), np.float32)
@@ -113,7 +113,7 @@ def unpack(body: Bytes, lost: Mask | None, layout: Layout, keys: Keys) -> tuple[
 class _Mixer:
     """An orthonormal transform of a plane. Neighbouring values count as one complex number."""
 
-    def __init__(self, layout: Layout, keys: Keys) -> None:
+    def __init__(self, layout: LatentLayout, keys: Keys) -> None:
         self.shape, self.length = layout.shape, layout.length
         flips = np.unpackbits(keys.stream("neural/signs", self.length // 8))[: self.shape[0] * self.shape[1]]
         self.signs = 1 - 2 * flips.astype(np.float32)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices
 from higan.errors import ModelError, NewerVersionError
 from higan.methods.neural.cells import Cells, low_bits
 from higan.methods.neural.latent import BLOCK, PLANES
 from higan.models import GRAPHS, SHIPPED, Model, load_model, shipped_names
-from higan.tiles import Tile, padded, run_tiled, tiles
+from higan.models.tiles import Tile, padded, run_tiled, tiles
 from higan.work import in_parallel
+from higan.work.arrays import Floats, Indices, Uint8s
 
 DEFAULT_MODEL = SHIPPED / "keyed"
 ANALYSIS_TILE, SYNTHESIS_TILE, WRITER_TILE = 512, 1024, 192
@@ -34,7 +34,7 @@ def find_model(wanted: bytes, offered: str | Path | None) -> Model:
     )
 
 
-def analyse(secret: Bytes, model: Model) -> Floats:
+def analyse(secret: Uint8s, model: Model) -> Floats:
     secret, graph = padded(secret, BLOCK), model.graphs["analysis"]
     height, width = secret.shape[:2]
     latent = np.empty((PLANES, height // BLOCK, width // BLOCK), np.float32)
@@ -49,7 +49,7 @@ def analyse(secret: Bytes, model: Model) -> Floats:
     return latent
 
 
-def synthesise(latent: Floats, error: Floats, model: Model) -> Bytes:
+def synthesise(latent: Floats, error: Floats, model: Model) -> Uint8s:
     graph, height, width = model.graphs["synthesis"], latent.shape[1] * BLOCK, latent.shape[2] * BLOCK
     secret = np.empty((height, width, 3), np.uint8)
 
@@ -62,7 +62,7 @@ def synthesise(latent: Floats, error: Floats, model: Model) -> Bytes:
     return secret
 
 
-def write(cover: Bytes, cells: Cells, numbers: Indices, contents: Bytes, model: Model) -> Bytes:
+def write(cover: Uint8s, cells: Cells, numbers: Indices, contents: Uint8s, model: Model) -> Uint8s:
     """The cover, changed as little as makes the cells `numbers` hold `contents`."""
     changes = (low_bits(contents) - cells.take(cover, numbers) + 1 & 3).view(np.int8) - 1  # −1…2
     coins = np.unpackbits(np.frombuffer(secrets.token_bytes(changes.size // 8), np.uint8)).reshape(

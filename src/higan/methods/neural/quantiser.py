@@ -6,9 +6,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from higan.arrays import Floats
+from higan.work.arrays import Floats
 
-MOST_BITS = 12
+MAX_BITS = 12
 REACH, FINE_STEPS = 8, 4096  # the look-up table spans ±8 deviations, in steps of 1/4096
 
 

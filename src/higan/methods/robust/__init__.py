@@ -1,13 +1,13 @@
-"""`robust`: a small secret that outlives JPEG and resizing (docs/robust.md, docs/format/robust.md)."""
+"""`robust`: a small secret that survives JPEG and resizing (docs/robust.md, docs/format/robust.md)."""
 
-from higan.coding import payload
+from higan.envelope import payload
+from higan.envelope.keys import Credential
 from higan.errors import CapacityError
-from higan.keys import Credential
 from higan.methods.base import Capacity, File, Options, Read, Secret, Written
 from higan.methods.robust import body, reader, writer
 from higan.methods.robust.grid import Grid, grids_to_write
-from higan.metrics import psnr
 from higan.pictures import Picture, to_srgb
+from higan.pictures.metrics import psnr
 
 _PLAIN_TO_SEE_DB = 30
 _ENOUGH_FOR_A_PICTURE = 4000  # bytes; with less, a picture gives up some durability for more
@@ -19,7 +19,7 @@ def hide(cover: Picture, secret: Secret, credential: Credential, options: Option
     if cover.alpha is not None:
         notices.append("the cover's transparent parts were filled with white")
     if not grid.profile.lapped:
-        notices.append(f"in this cover the secret outlives {grid.profile.outlives}")
+        notices.append(f"in this cover the secret survives {grid.profile.survives}")
     cover = to_srgb(cover).flattened()  # chat apps drop profiles and alpha
 
     def holds_secret(picture: Picture) -> bool:
@@ -37,7 +37,7 @@ def reveal(stego: Picture, credential: Credential, options: Options) -> Read:
 
 def capacity(cover: Picture) -> Capacity:
     rooms = {grid: room - payload.FILE_OVERHEAD for grid, room in _rooms(cover).items()}
-    parts = [f"{room:,} bytes through {grid.profile.outlives}" for grid, room in rooms.items()]
+    parts = [f"{room:,} bytes through {grid.profile.survives}" for grid, room in rooms.items()]
     return Capacity("; ".join(parts), max(rooms.values()))
 
 
@@ -59,6 +59,6 @@ def _pack(secret: Secret, rooms: dict[Grid, int]) -> tuple[Grid, payload.Packed]
     if len(data) > largest:
         raise CapacityError(
             f"the file takes {len(data):,} bytes with its name, and robust holds {largest:,} in this cover; "
-            "stealth holds far more, but does not outlive JPEG"
+            "stealth holds far more, but does not survive JPEG"
         )
     return next(grid for grid, room in rooms.items() if room >= len(data)), payload.Packed(data)

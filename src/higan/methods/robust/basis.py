@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from higan.arrays import Floats
+from higan.work.arrays import Floats
 
 BLOCK = 8  # JPEG's block, in pixels
 

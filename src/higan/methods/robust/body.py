@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices, Mask
 from higan.coding import correction
-from higan.keys import TAG_BYTES, Keys
+from higan.envelope.keys import TAG_BYTES, Keys
 from higan.methods.robust import header
 from higan.methods.robust.grid import Grid
 from higan.methods.robust.header import TILES, TILES_A_SIDE, Header
 from higan.methods.robust.lattice import Sites
+from higan.work.arrays import Floats, Indices, Mask, Uint8s
 
-_FEWEST_TILES = 10
+_MIN_TILES = 10
 _SPARE = 1.25  # a secret that leaves tiles over takes a little more than it needs, and is sturdier for it
 
 
@@ -27,7 +27,7 @@ def choose_tiles(grid: Grid, coefficients: Floats, body_bytes: int) -> Mask:
     texture = np.log1p(np.abs(coefficients[1:])).mean(axis=0).ravel()
     busiest = np.argsort(-np.bincount(tile, texture, TILES) / np.bincount(tile, minlength=TILES).clip(1))
     held = [_bytes_in(grid, int(bits)) for bits in _bits_by_tile(grid)[busiest].cumsum()]
-    count = max(_FEWEST_TILES, 1 + sum(size < _SPARE * body_bytes for size in held))
+    count = max(_MIN_TILES, 1 + sum(size < _SPARE * body_bytes for size in held))
     return np.isin(np.arange(TILES), busiest[:count])
 
 
@@ -41,17 +41,17 @@ def seal(keys: Keys, payload: bytes) -> bytes:
     return keys.seal("robust/body", payload)
 
 
-def encode(sealed: bytes, keys: Keys, bit_count: int) -> Bytes:
+def encode(sealed: bytes, keys: Keys, bit_count: int) -> Uint8s:
     """The bits for the body's sites."""
     return correction.protect(sealed, bit_count)[keys.order("robust/order", bit_count)]
 
 
-def decode(beliefs: Floats, head: Header) -> bytes | None:
+def decode(llrs: Floats, head: Header) -> bytes | None:
     """The payload, or None if the noise is past correcting."""
-    if not TAG_BYTES <= head.body_bytes <= beliefs.size // 8:
+    if not TAG_BYTES <= head.body_bytes <= llrs.size // 8:
         return None
-    ordered = np.empty_like(beliefs)
-    ordered[head.keys.order("robust/order", beliefs.size)] = beliefs
+    ordered = np.empty_like(llrs)
+    ordered[head.keys.order("robust/order", llrs.size)] = llrs
     return head.keys.unseal("robust/body", correction.recover(ordered, head.body_bytes))
 
 

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from higan.arrays import Bytes, Floats, Indices
 from higan.methods.robust import basis
 from higan.methods.robust.basis import BLOCK
 from higan.methods.robust.profiles import DENSE, SCALABLE, STURDY, Profile
 from higan.work import in_parallel
+from higan.work.arrays import Floats, Indices, Uint8s
 
 _LONGEST_FIXED_SIDE = 1080  # chat apps leave such a picture at its size; a longer one gets `SCALABLE`
-_LONG_BLOCKS, _FEWEST_SHORT_BLOCKS = 80, 6  # of `SCALABLE`
+_LONG_BLOCKS, _MIN_SHORT_BLOCKS = 80, 6  # of `SCALABLE`
 _SHORTEST_SCALED_SIDE = 400  # five frequencies in each of 80 blocks
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _BAYER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]], np.float32) + 0.5) / 16
@@ -37,17 +37,17 @@ class Grid:
         """The width and height that the blocks cover, from the top left."""
         return self.size if self.profile.lapped else (BLOCK * self.columns, BLOCK * self.rows)
 
-    def read(self, pixels: Bytes) -> Floats:
+    def read(self, pixels: Uint8s) -> Floats:
         return self._project(pixels, *self._bases)
 
-    def read_detail(self, pixels: Bytes) -> Floats:
+    def read_detail(self, pixels: Uint8s) -> Floats:
         """What blur takes away: the coefficients of minus the Laplacian, with lengths in blocks."""
         down, across = self._bases
         return -self._project(pixels, _curvature(down), across) - self._project(
             pixels, down, _curvature(across)
         )
 
-    def add(self, pixels: Bytes, change: Floats, out: Bytes) -> None:
+    def add(self, pixels: Uint8s, change: Floats, out: Uint8s) -> None:
         """Add coefficients to red, green and blue alike, round and clip, within the extent of `out`."""
         down, across = self._bases
         full = np.zeros((len(down), self.rows, len(across), self.columns), np.float32)
@@ -69,7 +69,7 @@ class Grid:
         run = BLOCK * max(1, _STRIP_PIXELS // width // BLOCK)
         return [slice(top, min(top + run, height)) for top in range(0, height, run)]
 
-    def _project(self, pixels: Bytes, down: Floats, across: Floats) -> Floats:
+    def _project(self, pixels: Uint8s, down: Floats, across: Floats) -> Floats:
         narrowed = np.zeros((len(down) * self.rows, self.extent[0]), np.float32)
         for strip in self.strips:
             live, cosines = _within(down, strip)
@@ -116,7 +116,7 @@ def grids_to_read(size: tuple[int, int]) -> list[Grid]:
 def _scalable(size: tuple[int, int], slack: int) -> list[Grid]:
     long, short = max(size), min(size)
     short_blocks = min(_LONG_BLOCKS, (2 * _LONG_BLOCKS * (short + slack) + long) // (2 * long))
-    if long < _SHORTEST_SCALED_SIDE or short_blocks < _FEWEST_SHORT_BLOCKS:
+    if long < _SHORTEST_SCALED_SIDE or short_blocks < _MIN_SHORT_BLOCKS:
         return []
     columns, rows = (_LONG_BLOCKS, short_blocks) if size[0] == long else (short_blocks, _LONG_BLOCKS)
     return [Grid(SCALABLE, size, columns, rows)]

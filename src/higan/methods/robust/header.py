@@ -1,25 +1,25 @@
-"""The public mark, the salt and the sealed header, carried by the blocks' brightness."""
+"""The public signature, the salt and the sealed header, carried by the blocks' brightness."""
 
 import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Mask
 from higan.coding import correction
+from higan.envelope.keys import PUBLIC, SALT_BYTES, TAG_BYTES, Credential, Keys
 from higan.errors import DamagedError, WrongPassphraseError
-from higan.keys import PUBLIC, SALT_BYTES, TAG_BYTES, Credential, Keys
 from higan.methods.base import FORMAT_VERSION, check_version
 from higan.methods.robust.grid import Grid
 from higan.methods.robust.lattice import Sites
+from higan.work.arrays import Floats, Mask, Uint8s
 
 TILES_A_SIDE = 10
 TILES = TILES_A_SIDE**2
 PAST_REPAIR = "this picture holds a secret, but it was compressed, resized or edited past repair"
 
-_FEWEST_SITES = 1152
+_MIN_SITES = 1152
 _PILOT_SHARE = 9  # one site in nine carries a known 0
-_MARK_THRESHOLD = 18  # an innocent picture passes once in e^18, or 66 million
+_SIGNATURE_THRESHOLD = 18  # an innocent picture passes once in e^18, or 66 million
 _MESSAGE_BYTES = SALT_BYTES + (1 + 3 + 13 + TAG_BYTES) + 4
 
 
@@ -32,7 +32,7 @@ class Header:
 
 def site_count(grid: Grid) -> int:
     """The header takes this many of the first coefficients."""
-    return max(grid.blocks, _FEWEST_SITES)
+    return max(grid.blocks, _MIN_SITES)
 
 
 def sites(grid: Grid) -> Sites:
@@ -41,7 +41,7 @@ def sites(grid: Grid) -> Sites:
     return Sites.at(grid, PUBLIC.order(f"{purpose}/order", site_count(grid)), PUBLIC, f"{purpose}/dither")
 
 
-def encode(grid: Grid, header: Header) -> Bytes:
+def encode(grid: Grid, header: Header) -> Uint8s:
     """A bit for each of `sites(grid)`."""
     fields = (
         bytes([FORMAT_VERSION]) + header.body_bytes.to_bytes(3, "big") + np.packbits(header.tiles).tobytes()
@@ -52,20 +52,20 @@ def encode(grid: Grid, header: Header) -> Bytes:
 
 
 def find(grid: Grid, coefficients: Floats) -> Floats | None:
-    """Beliefs about the header's bits, or None if the pilots show no mark."""
+    """LLRs about the header's bits, or None if the pilots show no signature."""
     if coefficients.size < site_count(grid):
         return None
     phases = sites(grid).phases(coefficients)
     pilots = _pilot_count(grid)
     resultant = np.exp(1j * phases[:pilots]).sum()
-    if abs(resultant) ** 2 < _MARK_THRESHOLD * pilots:
+    if abs(resultant) ** 2 < _SIGNATURE_THRESHOLD * pilots:
         return None
     # Encoders that round downwards shift the brightness, and so every phase alike.
     return np.cos(phases[pilots:] - np.angle(resultant))
 
 
-def decode(beliefs: Floats, credential: Credential) -> Header:
-    checked = correction.recover(beliefs, _MESSAGE_BYTES)
+def decode(llrs: Floats, credential: Credential) -> Header:
+    checked = correction.recover(llrs, _MESSAGE_BYTES)
     message = checked[:-4]
     if checked != _checked(message):
         raise DamagedError(PAST_REPAIR)

@@ -3,11 +3,11 @@
 import numpy as np
 from PIL import Image
 
-from higan.arrays import Bytes, Floats
-from higan.channel import Channel
 from higan.methods.robust.basis import BLOCK
 from higan.methods.robust.grid import Grid
 from higan.pictures import Picture
+from higan.pictures.channel import Channel
+from higan.work.arrays import Floats, Uint8s
 
 # In deviations, for red, green and blue: the more a channel adds to luma, the more its clipping costs.
 _FOR_GRAIN = np.array([1.2, 1.5, 0.8], np.float32)
@@ -15,7 +15,7 @@ _FOR_RIPPLES = np.array([1.5, 1.7, 1.0], np.float32)
 _SCALED_BLOCK = 14  # pixels in a lapped block once a chat app has scaled the picture
 
 
-def make_room(pixels: Bytes, grid: Grid, grain: Floats, caution: float) -> Bytes:
+def make_room(pixels: Uint8s, grid: Grid, grain: Floats, caution: float) -> Uint8s:
     """Pull the extremes inwards. `grain` [row, column] is the deviation that writing will add to a block.
 
     A `caution` of 0 suits most photos. Strong colours and sharp black on white need 1 or 2.
@@ -34,7 +34,7 @@ def make_room(pixels: Bytes, grid: Grid, grain: Floats, caution: float) -> Bytes
     return roomy
 
 
-def _ripples(pixels: Bytes, grid: Grid) -> Floats:
+def _ripples(pixels: Uint8s, grid: Grid) -> Floats:
     """The deviation [row, column, channel] that JPEG adds, which is large at the edges of strong colours."""
     side = _SCALED_BLOCK if grid.profile.lapped else BLOCK
     width, height = grid.extent

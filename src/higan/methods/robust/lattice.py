@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices, Mask
-from higan.keys import Keys
+from higan.envelope.keys import Keys
 from higan.methods.robust.grid import Grid
+from higan.work.arrays import Floats, Indices, Mask, Uint8s
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Sites:
         """In radians."""
         return np.float32(2 * np.pi) * (coefficients.ravel()[self.index] / self.step - self.dither)
 
-    def moves(self, coefficients: Floats, bits: Bytes) -> Floats:
+    def moves(self, coefficients: Floats, bits: Uint8s) -> Floats:
         """The least change to each site that gives it its bits."""
         signs = 1 - 2 * bits.astype(np.float32)
         sines = np.zeros(self.index.size, np.float32)
@@ -44,7 +44,7 @@ class Sites:
         turns = (np.arctan2(sines, signs[: self.index.size]) - self.phases(coefficients)) / (2 * np.pi)
         return (turns - np.rint(turns)) * self.step
 
-    def beliefs(self, coefficients: Floats) -> Floats:
+    def llrs(self, coefficients: Floats) -> Floats:
         """For each bit, positive if 0 is likelier."""
         phases = self.phases(coefficients)
         # Saturating suits noise with heavy tails, such as clipping's.

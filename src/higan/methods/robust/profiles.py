@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from higan.channel import Channel
+from higan.pictures.channel import Channel
 
 
 class Plane(NamedTuple):
@@ -21,14 +21,14 @@ class Profile:
     lapped: bool  # the blocks stretch with the picture; otherwise they are JPEG's own
     planes: tuple[Plane, ...]  # the first is the blocks' brightness, and carries the header
     # The fields above are part of the format. Those below are the writer's choice.
-    pull: float  # the part of the way to the lattice point that a coefficient moves (Costa's alpha)
+    compensation: float  # the part of the way to the lattice point that a coefficient moves (Costa's alpha)
     code_rate: float
     trial: tuple[Channel, ...]  # the writer tries its work on this chain, which is harsher than the promise
-    outlives: str
+    survives: str
 
 
 def _planes(*rows: str) -> tuple[Plane, ...]:
-    """From a table of steps by frequency, in which a star marks two bits."""
+    """From a table of steps by frequency, in which a star signatures two bits."""
     return tuple(
         Plane(down, across, int(cell.rstrip("*")), 1 + cell.count("*"))
         for down, row in enumerate(rows)
@@ -46,10 +46,10 @@ SCALABLE = Profile(
         "22 23 25",
         "25 26",
     ),
-    pull=0.87,
+    compensation=0.87,
     code_rate=0.66,
     trial=(Channel(quality=65, long_side=1080),),
-    outlives="recompression and resizing",
+    survives="recompression and resizing",
 )
 
 # Steps about 2.5 times those of JPEG's table at quality 50.
@@ -61,10 +61,10 @@ STURDY = Profile(
         "30 30 35",
         "35 33",
     ),
-    pull=1,
+    compensation=1,
     code_rate=0.78,
     trial=(Channel(quality=95), Channel(quality=47)),
-    outlives="JPEG down to quality 50, but not resizing",
+    survives="JPEG down to quality 50, but not resizing",
 )
 
 # Steps about 2.5 times those of JPEG's table at quality 75, and twice that again for two bits.
@@ -79,8 +79,8 @@ DENSE = Profile(
         "21  26",
         "28",
     ),
-    pull=1,
+    compensation=1,
     code_rate=0.76,
     trial=(Channel(quality=95), Channel(quality=73)),
-    outlives="JPEG down to quality 75, but not resizing",
+    survives="JPEG down to quality 75, but not resizing",
 )

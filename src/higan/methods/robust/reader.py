@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats
+from higan.envelope.keys import Credential
 from higan.errors import DamagedError, HiganError, NothingFoundError
-from higan.keys import Credential
 from higan.methods.robust import body, header
 from higan.methods.robust.grid import Grid, grids_to_read
 from higan.methods.robust.lattice import Sites
+from higan.work.arrays import Floats, Uint8s
 
 # In blocks squared. A bilinear resize to 1080 pixels is about 0.0005, and sharpening is negative.
 _BLURS = [0.00015 * notch for notch in range(-6, 15)]
@@ -18,34 +18,34 @@ _FADES = [0, 0.013, 0.026, 0.039]
 _TRIES = 3
 
 
-def read(pixels: Bytes, credential: Credential) -> bytes:
-    for grid, coefficients, beliefs in marks(pixels):
-        head = header.decode(beliefs, credential)
+def read(pixels: Uint8s, credential: Credential) -> bytes:
+    for grid, coefficients, llrs in signatures(pixels):
+        head = header.decode(llrs, credential)
         sites = body.sites(grid, head)
         for restored in _restorations(pixels, grid, coefficients, sites):
-            if (payload := body.decode(sites.beliefs(restored), head)) is not None:
+            if (payload := body.decode(sites.llrs(restored), head)) is not None:
                 return payload
         raise DamagedError(header.PAST_REPAIR)
-    raise NothingFoundError("this picture bears no mark of the robust method")
+    raise NothingFoundError("this picture bears no signature of the robust method")
 
 
-def holds(pixels: Bytes, credential: Credential, payload: bytes) -> bool:
+def holds(pixels: Uint8s, credential: Credential, payload: bytes) -> bool:
     try:
         return read(pixels, credential) == payload
     except HiganError:
         return False
 
 
-def marks(pixels: Bytes, skip: Grid | None = None) -> Iterator[tuple[Grid, Floats, Floats]]:
-    """Each grid on which the picture bears the mark, its coefficients, and beliefs about its header."""
+def signatures(pixels: Uint8s, skip: Grid | None = None) -> Iterator[tuple[Grid, Floats, Floats]]:
+    """Each grid on which the picture bears the signature, its coefficients, and llrs about its header."""
     for grid in grids_to_read((pixels.shape[1], pixels.shape[0])):
         if grid != skip and body.room(grid) > 0:
             coefficients = grid.read(pixels)
-            if (beliefs := header.find(grid, coefficients)) is not None:
-                yield grid, coefficients, beliefs
+            if (llrs := header.find(grid, coefficients)) is not None:
+                yield grid, coefficients, llrs
 
 
-def _restorations(pixels: Bytes, grid: Grid, coefficients: Floats, sites: Sites) -> Iterator[Floats]:
+def _restorations(pixels: Uint8s, grid: Grid, coefficients: Floats, sites: Sites) -> Iterator[Floats]:
     """The coefficients as they are, then mended by the amounts that best fit the lattices."""
     yield coefficients
     if not grid.profile.lapped or not sites.index.size:

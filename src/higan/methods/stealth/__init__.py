@@ -3,15 +3,15 @@
 import math
 from numbers import Real
 
-from higan.arrays import Bytes, Floats
-from higan.coding import payload
+from higan.envelope import payload
+from higan.envelope.keys import Credential
 from higan.errors import CapacityError, HiganError, UsageError
-from higan.keys import Credential
 from higan.methods.base import Capacity, File, Options, Read, Secret, Written
 from higan.methods.stealth import carrier, message
 from higan.methods.stealth.costs import FLAT_COST, corrections, followers, hill_costs
 from higan.models import SHIPPED, load_model
 from higan.pictures import Picture
+from higan.work.arrays import Floats, Uint8s
 
 DEFAULT_MODEL = SHIPPED / "costs"
 QUIET_RATE = 0.45  # bits a pixel; the default for a picture
@@ -74,7 +74,7 @@ def checked_rate(rate: object) -> float:
     return float(rate)
 
 
-def _prepare(cover: Picture) -> tuple[Picture, Bytes, tuple[str, ...]]:
+def _prepare(cover: Picture) -> tuple[Picture, Uint8s, tuple[str, ...]]:
     """The cover to write on, its carrying pixels [count, 3], and notices."""
     notices: tuple[str, ...] = ()
     if cover.file_format == "JPEG":
@@ -92,24 +92,24 @@ def _prepare(cover: Picture) -> tuple[Picture, Bytes, tuple[str, ...]]:
 
 
 def _write(
-    cover: Picture, pixels: Bytes, data: bytes, credential: Credential, options: Options
-) -> tuple[Bytes, tuple[str, ...]]:
+    cover: Picture, pixels: Uint8s, data: bytes, credential: Credential, options: Options
+) -> tuple[Uint8s, tuple[str, ...]]:
     """The carrying pixels with the data in them, and notices."""
 
     def carrying(plane: Floats) -> Floats:
         return carrier.select(plane.reshape(-1, 1), cover.opaque).ravel()
 
     notices: tuple[str, ...] = ()
-    costs, leans = carrying(hill_costs(cover.pixels)), None
+    costs, polarities = carrying(hill_costs(cover.pixels)), None
     flat = costs > FLAT_COST
     if message.is_light(data, len(pixels)):
         model = load_model(options.model or DEFAULT_MODEL, "costs")
-        factors, leans = map(carrying, corrections(cover.pixels, model))
+        factors, polarities = map(carrying, corrections(cover.pixels, model))
         costs *= factors
     elif options.model:
         notices += (f"the model was not used: learned costs end at {message.TOGETHER_RATE} bits a pixel",)
     follows = carrier.select(followers(cover.pixels).reshape(-1, 3), cover.opaque)
-    written = message.write(pixels, costs, leans, follows, data, credential.fresh_keys())
+    written = message.write(pixels, costs, polarities, follows, data, credential.fresh_keys())
     changed = written[:, carrier.GREEN] != pixels[:, carrier.GREEN]
     if (changed & flat).sum() > _FLAT_SHARE * changed.sum():
         notices += (
@@ -118,7 +118,7 @@ def _write(
     return written, notices
 
 
-def _budget(pixels: Bytes, rate: float) -> int:
+def _budget(pixels: Uint8s, rate: float) -> int:
     """The payload's bytes when all that is written comes to `rate` bits a pixel."""
     return int(rate * len(pixels) / 8) - message.OVERHEAD
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices
 from higan.coding import syndrome
-from higan.keys import Keys
+from higan.envelope.keys import Keys
 from higan.work import in_parallel
+from higan.work.arrays import Floats, Indices, Uint8s
 
 # These three are part of the format. The code nears the bound as a block carries more bits.
 _BLOCK_BITS = 8192
@@ -19,7 +19,7 @@ _BATCH_SAMPLES = 1 << 21  # bounds each thread's memory
 
 
 @dataclass(frozen=True)
-class Layout:
+class BlockLayout:
     """The samples are cut into runs, and each block takes one sample from every run.
 
     So all blocks see the same mix of smooth and busy areas, and can carry equal shares.
@@ -29,10 +29,10 @@ class Layout:
     block_bits: int
     run_length: int
     starts: Indices  # [block length]: where each run starts, in keyed order
-    turns: Indices  # [block length]: the sample of each run that block 0 takes
+    offsets: Indices  # [block length]: the sample of each run that block 0 takes
 
     @staticmethod
-    def of(keys: Keys, samples: int, byte_count: int) -> "Layout":
+    def of(keys: Keys, samples: int, byte_count: int) -> "BlockLayout":
         bits = 8 * byte_count
         used = min(samples, max(_LONGEST_BLOCK, _SAMPLES_A_BIT * bits))
         longest = _BLOCK_BITS
@@ -41,8 +41,8 @@ class Layout:
         blocks = -(-used // longest)
         length = used // blocks
         starts = keys.order("stealth/runs", length) * samples // length
-        turns = keys.stream("stealth/turns", 4 * length).view("<u4").astype(np.intp) % (samples // length)
-        return Layout(blocks, -(-bits // blocks), samples // length, starts, turns)
+        offsets = keys.stream("stealth/turns", 4 * length).view("<u4").astype(np.intp) % (samples // length)
+        return BlockLayout(blocks, -(-bits // blocks), samples // length, starts, offsets)
 
     @property
     def length(self) -> int:
@@ -54,43 +54,45 @@ class Layout:
 
     def sites(self, batch: range) -> Indices:
         """The samples [length, blocks] of some blocks."""
-        sites = self.turns[:, None] + np.asarray(batch)
+        sites = self.offsets[:, None] + np.asarray(batch)
         np.subtract(sites, self.run_length, out=sites, where=sites >= self.run_length)
         sites += self.starts[:, None]
         return sites
 
 
-class _LeapError(Exception):
+class _DoubleStepError(Exception):
     """A sample would move by more than one level."""
 
 
 def write(
-    values: Bytes, costs: Floats, message: bytes, keys: Keys, leans: Floats | None = None
-) -> tuple[Bytes, int]:
+    values: Uint8s, costs: Floats, message: bytes, keys: Keys, polarities: Floats | None = None
+) -> tuple[Uint8s, int]:
     """The values, changed to carry the message, and the high layer's bits a block, which `read` needs.
 
-    Each cost serves len(values) / len(costs) neighbouring samples, and each lean one. The message must look
-    random.
+    Each cost serves len(values) / len(costs) neighbouring samples, and each polarity one. The message
+    must look random.
     """
-    layout = Layout.of(keys, len(values), len(message))
+    layout = BlockLayout.of(keys, len(values), len(message))
     filled = np.frombuffer(message + keys.stream("stealth/filler", layout.blocks).tobytes(), np.uint8)
     bits = np.unpackbits(filled, count=layout.blocks * layout.block_bits).reshape(layout.blocks, -1)
 
-    def gather(sites: Indices, even: bool) -> tuple[Bytes, Floats, Floats | None]:
+    def gather(sites: Indices, even: bool) -> tuple[Uint8s, Floats, Floats | None]:
         if even:
             return values.take(sites).T, np.ones(sites.shape, np.float32).T, None
         site_costs = costs.take(sites // (len(values) // len(costs)))
-        return values.take(sites).T, site_costs.T, None if leans is None else leans.take(sites).T
+        return values.take(sites).T, site_costs.T, None if polarities is None else polarities.take(sites).T
 
-    def attempt(high_bits: int, even: bool, may_leap: bool) -> tuple[Bytes, int]:
+    def attempt(high_bits: int, even: bool, may_double: bool) -> tuple[Uint8s, int]:
         written = values.copy()
 
         def write_batch(batch: range) -> None:
             sites = layout.sites(batch)
-            before, site_costs, site_leans = gather(sites, even)
-            after = syndrome.embed(before, site_costs, bits[batch.start : batch.stop], high_bits, site_leans)
-            if not may_leap and (np.maximum(before, after) - np.minimum(before, after)).max() > 1:
-                raise _LeapError
+            before, site_costs, site_polarities = gather(sites, even)
+            after = syndrome.embed(
+                before, site_costs, bits[batch.start : batch.stop], high_bits, site_polarities
+            )
+            if not may_double and (np.maximum(before, after) - np.minimum(before, after)).max() > 1:
+                raise _DoubleStepError
             written[sites] = after.T
 
         in_parallel("Writing", write_batch, layout.batches())
@@ -101,23 +103,23 @@ def write(
     least = max(0, layout.block_bits - layout.length)
     first_sites = layout.sites(range(min(layout.blocks, 4)))
     for even in (False, True):
-        first_values, first_costs, first_leans = gather(first_sites, even)
-        ideal = syndrome.best_split(first_values, first_costs, layout.block_bits, first_leans)
+        first_values, first_costs, first_polarities = gather(first_sites, even)
+        ideal = syndrome.best_split(first_values, first_costs, layout.block_bits, first_polarities)
         for eighths in (8, 7, 6, 4, 2, 0):
-            with suppress(_LeapError):
-                return attempt(least + (ideal - least) * eighths // 8, even, may_leap=False)
-    return attempt((least + ideal) // 2, even=True, may_leap=True)
+            with suppress(_DoubleStepError):
+                return attempt(least + (ideal - least) * eighths // 8, even, may_double=False)
+    return attempt((least + ideal) // 2, even=True, may_double=True)
 
 
-def read(values: Bytes, byte_count: int, high_bits: int, keys: Keys) -> bytes | None:
+def read(values: Uint8s, byte_count: int, high_bits: int, keys: Keys) -> bytes | None:
     """The message, or None if the values cannot hold one of that shape."""
     if not 0 < 8 * byte_count <= 2 * len(values):
         return None
-    layout = Layout.of(keys, len(values), byte_count)
+    layout = BlockLayout.of(keys, len(values), byte_count)
     if not (0 <= layout.block_bits - high_bits <= layout.length and high_bits <= layout.length):
         return None
 
-    def read_batch(batch: range) -> Bytes:
+    def read_batch(batch: range) -> Uint8s:
         return syndrome.extract(values.take(layout.sites(batch)).T, layout.block_bits, high_bits).ravel()
 
     bits = np.concatenate(in_parallel("Reading", read_batch, layout.batches()))

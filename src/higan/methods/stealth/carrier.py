@@ -5,9 +5,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from higan.arrays import Bytes, Indices, Mask
-from higan.keys import PUBLIC, Keys
+from higan.envelope.keys import PUBLIC, Keys
 from higan.pictures import Picture
+from higan.work.arrays import Indices, Mask, Uint8s
 
 MIN_PIXELS = 1024
 GREEN = 1
@@ -15,7 +15,7 @@ GREEN = 1
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 
-def opaque_pixels(picture: Picture) -> Bytes:
+def opaque_pixels(picture: Picture) -> Uint8s:
     """Pixels[count, 3] in reading order. It may be a view of the picture."""
     return select(picture.pixels.reshape(-1, 3), picture.opaque)
 
@@ -27,7 +27,7 @@ def select(rows: NDArray[Scalar], mask: Mask | None) -> NDArray[Scalar]:
     return _as_items(rows)[mask.ravel()].view(rows.dtype).reshape(-1, rows.shape[1])
 
 
-def replaced(pixels: Bytes, mask: Mask | None, chosen: Bytes) -> Bytes:
+def replaced(pixels: Uint8s, mask: Mask | None, chosen: Uint8s) -> Uint8s:
     """The inverse of `select`: pixels[count, 3] with `chosen` in the masked places."""
     if mask is None:
         return chosen
@@ -64,11 +64,11 @@ def _field_sites(count: int, keys: Keys, parity: int) -> Indices:
     """One pixel from every second run of the picture, in keyed order."""
     length = field_length(count)
     runs = 2 * keys.order("stealth/field runs", length) + parity
-    turns = keys.stream("stealth/field turns", 4 * length).view("<u4").astype(np.intp)
-    return runs * count // (2 * length) + turns % (count // (2 * length))
+    offsets = keys.stream("stealth/field turns", 4 * length).view("<u4").astype(np.intp)
+    return runs * count // (2 * length) + offsets % (count // (2 * length))
 
 
-def with_green(pixels: Bytes, green: Bytes, follows: Mask) -> Bytes:
+def with_green(pixels: Uint8s, green: Uint8s, follows: Mask) -> Uint8s:
     """Pixels[count, 3] with a new green, whose steps are taken wherever follows[count, 3] says."""
     changed = np.flatnonzero(green != pixels[:, GREEN])
     before = pixels[changed].astype(np.int16)

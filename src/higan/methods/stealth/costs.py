@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from higan.arrays import Bytes, Floats, Mask
 from higan.models import Model
-from higan.tiles import run_tiled
+from higan.models.tiles import run_tiled
 from higan.work import in_parallel
+from higan.work.arrays import Floats, Mask, Uint8s
 
 _STRIP_PIXELS = 1 << 19
 _LEAST_TEXTURE = 1 / 256  # keeps the cost of a flat area finite
@@ -17,34 +17,34 @@ FLAT_COST = 0.5 / _LEAST_TEXTURE  # above it, most of the neighbourhood has no t
 _TILE_SIDE = 256  # small enough for the network's planes to stay in the cache
 
 
-def corrections(pixels: Bytes, model: Model) -> tuple[Floats, Floats]:
-    """A network's factors on HILL's costs, and its leans: half the log odds of up against down."""
+def corrections(pixels: Uint8s, model: Model) -> tuple[Floats, Floats]:
+    """A network's factors on HILL's costs, and its polarities: half the log odds of up against down."""
     graph, two_floats = model.graphs["costs"], (np.float32, 2)
     answer = run_tiled("Weighing changes", graph, model.multiple, _TILE_SIDE, two_floats, cover=pixels)
     return answer[..., 0], answer[..., 1]
 
 
-def hill_costs(pixels: Bytes) -> Floats:
+def hill_costs(pixels: Uint8s) -> Floats:
     """The cost [height, width] of moving each pixel by one level: positive, and at most a few hundred.
 
     HILL (Li et al. 2014) on the mean of pixels[height, width, channels].
     """
 
-    def hill(strip: Bytes) -> Floats:
+    def hill(strip: Uint8s) -> Floats:
         residual = _high_pass(np.einsum("yxc->yx", strip, dtype=np.float32) / strip.shape[2])
         return _box_sum(1 / (_box_sum(np.abs(residual), 3) / 3**2 + _LEAST_TEXTURE), 15) / 15**2
 
     return _by_strips("Finding texture", hill, pixels, 9, np.float32)
 
 
-def followers(pixels: Bytes) -> Mask:
+def followers(pixels: Uint8s) -> Mask:
     """The channels [height, width, 3] that should take green's steps.
 
     One that follows gets noisier itself; one that stays gets a noisier difference from green. The smoother
     of the two is spared. That is mostly the difference, but not for the faint blue of a yellow petal.
     """
 
-    def follows(strip: Bytes) -> Mask:
+    def follows(strip: Uint8s) -> Mask:
         residuals = [_high_pass(strip[..., channel].astype(np.int16)) for channel in range(3)]
         rougher = (np.abs(residual) - np.abs(residual - residuals[1]) for residual in residuals)
         return np.stack([_box_sum(excess, 3) >= 0 for excess in rougher], axis=-1)
@@ -53,7 +53,7 @@ def followers(pixels: Bytes) -> Mask:
 
 
 def _by_strips(
-    label: str, rule: Callable[[Bytes], NDArray[Any]], pixels: Bytes, reach: int, pixel: DTypeLike
+    label: str, rule: Callable[[Uint8s], NDArray[Any]], pixels: Uint8s, reach: int, pixel: DTypeLike
 ) -> NDArray[Any]:
     """Apply a rule that trims `reach` pixels from each side of what it is given."""
     height, width, _ = pixels.shape

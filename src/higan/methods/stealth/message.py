@@ -4,13 +4,13 @@ import struct
 
 import numpy as np
 
-from higan.arrays import Bytes, Floats, Indices, Mask, is_grey
 from higan.coding import syndrome
+from higan.envelope.keys import SALT_BYTES, TAG_BYTES, Credential, Keys
 from higan.errors import DamagedError, NothingFoundError
-from higan.keys import SALT_BYTES, TAG_BYTES, Credential, Keys
 from higan.methods.base import FORMAT_VERSION, check_version
 from higan.methods.stealth import blocks, carrier
 from higan.methods.stealth.carrier import GREEN
+from higan.work.arrays import Floats, Indices, Mask, Uint8s, is_grey
 
 HEADER = struct.Struct(">BBIH")  # version, samples a pixel, sealed body's bytes, high layer's bits a block
 OVERHEAD = SALT_BYTES + HEADER.size + 2 * TAG_BYTES
@@ -19,7 +19,7 @@ OVERHEAD = SALT_BYTES + HEADER.size + 2 * TAG_BYTES
 TOGETHER_RATE = 0.75
 
 
-def room(pixels: Bytes) -> int:
+def room(pixels: Uint8s) -> int:
     """The longest payload that pixels[count, 3] hold: 1¼ bits a sample, falling to 1 as they saturate."""
     samples = pixels[:, GREEN, None] if is_grey(pixels) else pixels
     reserved = 2 * carrier.field_length(len(pixels)) * samples.shape[1]
@@ -36,15 +36,15 @@ def is_light(payload: bytes, count: int) -> bool:
 
 
 def write(
-    pixels: Bytes, costs: Floats, leans: Floats | None, follows: Mask, payload: bytes, keys: Keys
-) -> Bytes:
-    """Pixels[count, 3], changed to carry the payload. Costs and leans are [count]; follows is [count, 3]."""
+    pixels: Uint8s, costs: Floats, polarities: Floats | None, follows: Mask, payload: bytes, keys: Keys
+) -> Uint8s:
+    """Pixels[count, 3], changed to carry the payload. Costs and polarities are [count]."""
     sealed = keys.seal("stealth/body", payload)
     mask, green = carrier.body_mask(len(pixels), keys), pixels[:, GREEN].copy()
     grey = is_grey(pixels)
     if grey or is_light(payload, len(pixels)):
-        channels, body_leans = 1, None if leans is None else leans[mask]
-        green[mask], high_bits = blocks.write(green[mask], costs[mask], sealed, keys, body_leans)
+        channels, body_polarities = 1, None if polarities is None else polarities[mask]
+        green[mask], high_bits = blocks.write(green[mask], costs[mask], sealed, keys, body_polarities)
     else:
         channels, body = 3, carrier.select(pixels, mask).ravel()
         body, high_bits = blocks.write(body, np.sqrt(costs[mask]), sealed, keys)  # flatter: fewer changes
@@ -57,7 +57,7 @@ def write(
     return carrier.with_green(pixels, green, follows | grey)
 
 
-def read(pixels: Bytes, credential: Credential) -> bytes:
+def read(pixels: Uint8s, credential: Credential) -> bytes:
     """The payload. A picture that holds none costs one key derivation and two short syndromes."""
     nothing = NothingFoundError("this picture holds nothing for this passphrase")
     if len(pixels) < carrier.MIN_PIXELS:
@@ -79,11 +79,11 @@ def read(pixels: Bytes, credential: Credential) -> bytes:
     return payload
 
 
-def write_field(green: Bytes, costs: Floats, sites: Indices, data: bytes) -> None:
+def write_field(green: Uint8s, costs: Floats, sites: Indices, data: bytes) -> None:
     # The low layer alone: it works in any cover, so a reader need not be told a split.
     bits = np.unpackbits(np.frombuffer(data, np.uint8))
     green[sites] = syndrome.embed(green[None, sites], costs[None, sites], bits[None], high_bits=0)[0]
 
 
-def read_field(pixels: Bytes, sites: Indices, byte_count: int) -> bytes:
+def read_field(pixels: Uint8s, sites: Indices, byte_count: int) -> bytes:
     return np.packbits(syndrome.extract(pixels[None, sites, GREEN], 8 * byte_count, high_bits=0)).tobytes()

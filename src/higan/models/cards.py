@@ -15,7 +15,7 @@ from higan.errors import ModelError
 from higan.files import shown
 
 CARD_FILE = "card.json"
-SHIPPED = Path(__file__).parent / "weights"
+SHIPPED = Path(__file__).parents[1] / "weights"
 RUN_MODEL_FOLDER = "model"
 GRAPHS = {
     "keyed": ["analysis", "writer", "synthesis"],
@@ -99,6 +99,8 @@ _loading = threading.Lock()
 
 @lru_cache(maxsize=12)
 def _session(graph: Graph) -> Any:
+    # Read at the import. Without it, ONNX Runtime reports to its maker and keeps a device id on disk.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime  # a tenth of a second, which `robust` need not pay
 
     options = onnxruntime.SessionOptions()

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes = NDArray[np.uint8]  # pixels, raw bytes or single bits
+Uint8s = NDArray[np.uint8]  # pixels, raw bytes or single bits
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 
-def is_grey(pixels: Bytes) -> bool:
+def is_grey(pixels: Uint8s) -> bool:
     """For pixels[..., 3]. A few rows settle it for nearly every colour picture."""
     return all(
         np.array_equal(rows[..., 0], rows[..., channel])

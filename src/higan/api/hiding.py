@@ -4,10 +4,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from higan.api.results import Found, Hidden, check_survives, for_format
+from higan.envelope.keys import Credential
 from higan.errors import CapacityError, DamagedError, HiganError, NothingFoundError, UsageError
 from higan.files import FilePath, read_file
-from higan.keys import Credential
-from higan.methods import METHODS, load_method, plain
+from higan.methods import METHODS, load_method, paper
 from higan.methods.base import Capacity, File, Options, Secret
 from higan.models import HIDING_KINDS, Model, load_model
 from higan.pictures import (
@@ -21,7 +22,6 @@ from higan.pictures import (
     read_picture,
     to_srgb,
 )
-from higan.results import Found, Hidden, check_survives, for_format
 from higan.work import in_parallel
 
 PLAIN = "paper"  # the `method` of results from a model without a passphrase
@@ -62,7 +62,7 @@ def hide(
             written = load_method(chosen).hide(prepared, content, credential, Options(model, rate))
         else:
             assert unkeyed and isinstance(content, Picture)
-            written = plain.hide(prepared, content, unkeyed)
+            written = paper.hide(prepared, content, unkeyed)
         if not written.holds_secret(written.stego):
             raise CapacityError("the secret could not be read back from this cover; try another cover")
         notices = (*prepared.notices, *getattr(content, "notices", ()), *written.notices)
@@ -78,15 +78,15 @@ def reveal(
 ) -> Found:
     """Bring back what `stego` holds, whichever method hid it."""
     if unkeyed := _unkeyed_model(model, passphrase, key):
-        return Found(PLAIN, False, plain.reveal(read_picture(stego), unkeyed), _paths(stego))
+        return Found(PLAIN, False, paper.reveal(read_picture(stego), unkeyed), _paths(stego))
     credential, picture = Credential(passphrase, key), read_picture(stego)
     found: Found | None = None
     failures: list[HiganError] = []
     for name, traits in METHODS.items():
-        if picture.lossy and not traits.outlives_jpeg:
+        if picture.lossy and not traits.survives_jpeg:
             continue
         # An altered secret gives way to a fragile one written over it, but not to a sturdy one beneath.
-        if found and traits.outlives_jpeg:
+        if found and traits.survives_jpeg:
             continue
         try:
             read = load_method(name).reveal(picture, credential, Options(model))
@@ -171,7 +171,7 @@ def _most_telling(failures: list[HiganError], stego: Picture) -> HiganError:
             return failure
     if stego.lossy:
         return NothingFoundError(
-            f"nothing found: this {stego.file_format} file is lossy, and only `robust` outlives JPEG"
+            f"nothing found: this {stego.file_format} file is lossy, and only `robust` survives JPEG"
         )
     return NothingFoundError(
         "nothing found: the passphrase is wrong, or the picture holds no secret or was edited"

@@ -8,13 +8,13 @@ from statistics import fmean
 
 import numpy as np
 
-from higan.api import reveal
-from higan.arrays import Bytes
+from higan.api.hiding import reveal
+from higan.envelope.keys import KEY_BYTES
 from higan.errors import DamagedError, InputError, NothingFoundError
-from higan.keys import KEY_BYTES
 from higan.models import SHIPPED, Model, load_model
 from higan.pictures import Picture, Source, read_picture
 from higan.work import in_parallel
+from higan.work.arrays import Uint8s
 
 DEFAULT_MODEL = SHIPPED / "detector"
 SAMPLED_SIDE = 768  # a hider changes a picture all over, so a sample of a large one is enough
@@ -57,7 +57,7 @@ def _bears_a_mark(picture: Picture) -> bool:
     return True
 
 
-def replaced_share(pixels: Bytes) -> float:
+def replaced_share(pixels: Uint8s) -> float:
     """The least share of lowest bits that were replaced, by weighted stego (Ker and Böhme 2008).
 
     Replacing only raises a sample to odd or lowers it to even. Grain has no such bias.
@@ -80,7 +80,7 @@ def replaced_share(pixels: Bytes) -> float:
     return float(np.clip(share - 3 * error, 0, 2 * pairs.min(1).sum() / pairs.sum()))
 
 
-def mean_logit(pixels: Bytes, detector: Model) -> float:
+def mean_logit(pixels: Uint8s, detector: Model) -> float:
     """Over patches of the size that the detector trained on; at another, its padding would mislead it."""
     if min(pixels.shape[:2]) < SHORTEST_SIDE:
         raise InputError(f"a picture under {SHORTEST_SIDE} pixels a side is too small to judge")

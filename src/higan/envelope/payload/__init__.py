@@ -9,11 +9,11 @@ from enum import IntEnum
 import numpy as np
 from PIL import Image
 
-from higan.arrays import is_grey
 from higan.coding import av1, lossy
 from higan.errors import CapacityError, DamagedError, InputError, NewerVersionError
 from higan.methods.base import File, Secret
 from higan.pictures import Picture
+from higan.work.arrays import is_grey
 
 FILE_OVERHEAD = 2  # what packing adds at most to a file and its name
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from higan.arrays import Bytes
 from higan.errors import InputError
+from higan.work.arrays import Uint8s
 
 BAND_SAMPLES = 2**19  # pictures are taken in bands of rows, so that memory stays small
 LUMA = np.array([65.481, 128.553, 24.966]) / 255  # BT.601, on the scale 16–235
@@ -17,7 +17,7 @@ SSIM_WINDOW /= SSIM_WINDOW.sum()
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Quality:
     psnr: float  # dB over R, G and B; infinite for equal pictures
     luma_psnr: float
     ssim: float  # NaN for pictures smaller than its 11 × 11 window
@@ -25,14 +25,14 @@ class Likeness:
     mae: float
 
 
-def likeness(first: Bytes, second: Bytes) -> Likeness:
+def quality(first: Uint8s, second: Uint8s) -> Quality:
     if first.shape != second.shape:
         sizes = " and ".join(f"{pixels.shape[1]}×{pixels.shape[0]}" for pixels in (first, second))
         raise InputError(f"the pictures differ in size: {sizes}")
     squared = mean_squared_error(first, second)
     luma = sum(float(np.square(band @ LUMA).sum()) for band in _differences(first, second))
     absolute = sum(float(np.abs(band).sum(dtype=np.float64)) for band in _differences(first, second))
-    return Likeness(
+    return Quality(
         _decibels(squared),
         _decibels(3 * luma / first.size),
         ssim(first, second),
@@ -41,19 +41,19 @@ def likeness(first: Bytes, second: Bytes) -> Likeness:
     )
 
 
-def mean_squared_error(first: Bytes, second: Bytes) -> float:
+def mean_squared_error(first: Uint8s, second: Uint8s) -> float:
     """Eq. 12."""
     return (
         sum(float(np.square(band).sum(dtype=np.float64)) for band in _differences(first, second)) / first.size
     )
 
 
-def psnr(first: Bytes, second: Bytes) -> float:
+def psnr(first: Uint8s, second: Uint8s) -> float:
     """Eq. 13."""
     return _decibels(mean_squared_error(first, second))
 
 
-def ssim(first: Bytes, second: Bytes) -> float:
+def ssim(first: Uint8s, second: Uint8s) -> float:
     """Wang et al. (2004), with their Gaussian window, averaged over the channels."""
     margin = len(SSIM_WINDOW) - 1
     height, width = first.shape[0] - margin, first.shape[1] - margin
@@ -72,7 +72,7 @@ def ssim(first: Bytes, second: Bytes) -> float:
     return total / (3 * height * width)
 
 
-def residual_correlation(cover: Bytes, stego: Bytes, secret: Bytes) -> float:
+def residual_correlation(cover: Uint8s, stego: Uint8s, secret: Uint8s) -> float:
     """How well the size of stego − cover tracks the secret (§5.2): 0 for not at all, 1 for a copy."""
     residual = stego.astype(np.float32) - cover
     # The size, because a hider may carry the secret as the amplitude of a fine pattern.
@@ -83,13 +83,13 @@ def residual_correlation(cover: Bytes, stego: Bytes, secret: Bytes) -> float:
     )
 
 
-def amplified_residual(cover: Bytes, stego: Bytes, gain: int) -> Bytes:
+def amplified_residual(cover: Uint8s, stego: Uint8s, gain: int) -> Uint8s:
     """|stego − cover| × gain, as in the paper's Figs. 4–6."""
     amplified = np.minimum(np.arange(256) * gain, 255).astype(np.uint8)
     return amplified[np.maximum(cover, stego) - np.minimum(cover, stego)]
 
 
-def _differences(first: Bytes, second: Bytes) -> Iterator[NDArray[np.float32]]:
+def _differences(first: Uint8s, second: Uint8s) -> Iterator[NDArray[np.float32]]:
     rows = max(BAND_SAMPLES // first[0].size, 1)
     for top in range(0, len(first), rows):
         yield np.subtract(first[top : top + rows], second[top : top + rows], dtype=np.float32)

@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from higan.arrays import Bytes, Indices
 from higan.errors import UsageError
+from higan.work.arrays import Indices, Uint8s
 
 KEY_BYTES = 32
 SALT_BYTES = 16
@@ -29,7 +29,7 @@ class Keys:
     root: bytes = field(repr=False)
     salt: bytes
 
-    def stream(self, purpose: str, length: int) -> Bytes:
+    def stream(self, purpose: str, length: int) -> Uint8s:
         """The first `length` bytes of the purpose's ChaCha20 stream (read-only)."""
         cipher = Cipher(algorithms.ChaCha20(self._subkey(purpose), bytes(16)), mode=None)
         return np.frombuffer(cipher.encryptor().update(bytes(length)), np.uint8)

@@ -1,10 +1,10 @@
 """The paper's way of hiding: one pass through an encoder, with no passphrase and no header."""
 
 from higan.methods.base import Written
-from higan.metrics import psnr
 from higan.models import Model
+from higan.models.tiles import run_tiled
 from higan.pictures import Picture
-from higan.tiles import run_tiled
+from higan.pictures.metrics import psnr
 
 # The paper's decoder holds 1.5 kB for each pixel of a tile. The encoder is lighter, and has a wide halo.
 ENCODER_TILE, DECODER_TILE = 640, 256

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from higan import metrics
 from higan.errors import OutputError, UsageError
 from higan.files import FilePath, check_output, safe_name, shown, write_file
 from higan.methods import METHODS
@@ -20,6 +19,7 @@ from higan.pictures import (
     encode_picture,
     keeps_alpha,
     keeps_profile,
+    metrics,
     output_format,
     read_picture,
     to_srgb,
@@ -54,7 +54,7 @@ class Hidden:
         data = encode_picture(stego, file_format)
         decoded = read_picture(Upload(data, "the stego"))
         if not (np.array_equal(decoded.pixels, stego.pixels) or self.written.holds_secret(decoded)):
-            raise OutputError(f"the secret would not outlive saving as {file_format}; use .png")
+            raise OutputError(f"the secret would not survive saving as {file_format}; use .png")
         return data
 
     def save(self, path: FilePath, *, force: bool = False) -> Path:
@@ -111,7 +111,7 @@ class Found:
 
 
 def check_survives(method: str, file_format: str) -> None:
-    if file_format == "JPEG" and not (method in METHODS and METHODS[method].outlives_jpeg):
+    if file_format == "JPEG" and not (method in METHODS and METHODS[method].survives_jpeg):
         raise UsageError(
             f"JPEG would destroy what `{method}` hides: save as .png, or use the method `robust`"
         )

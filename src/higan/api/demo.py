@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from higan.api import hide, needs_passphrase, reveal
+from higan.api.hiding import hide, needs_passphrase, reveal
 from higan.files import check_output, make_folder, write_file
-from higan.metrics import amplified_residual, psnr
 from higan.pictures import Picture, encode_picture, read_picture
+from higan.pictures.metrics import amplified_residual, psnr
 
-SAMPLE_COVER = Path(__file__).parent / "samples" / "cover.png"
+SAMPLE_COVER = Path(__file__).parents[1] / "samples" / "cover.png"
 SAMPLE_SECRET = SAMPLE_COVER.with_name("secret.png")
 PASSPHRASE = "demo"
 RESIDUAL_GAIN = 20

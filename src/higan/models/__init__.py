@@ -1,0 +1,25 @@
+"""Trained networks as the base install runs them: cards, ONNX Runtime and tiles."""
+
+from higan.models.cards import (
+    CARD_FILE,
+    GRAPHS,
+    HIDING_KINDS,
+    RUN_MODEL_FOLDER,
+    SHIPPED,
+    Graph,
+    Model,
+    load_model,
+    shipped_names,
+)
+
+__all__ = [
+    "CARD_FILE",
+    "GRAPHS",
+    "HIDING_KINDS",
+    "RUN_MODEL_FOLDER",
+    "SHIPPED",
+    "Graph",
+    "Model",
+    "load_model",
+    "shipped_names",
+]

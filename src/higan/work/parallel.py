@@ -1,0 +1,22 @@
+"""Spreading work over the cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from higan.work.progress import Item, track
+
+Result = TypeVar("Result")
+
+# Each thread holds a tile's worth of memory, so very wide machines are not filled.
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+def in_parallel(label: str, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Map on all cores, in order. NumPy, Pillow and ONNX Runtime release the interpreter lock."""
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        return [future.result() for future in track(label, [pool.submit(task, item) for item in items])]
+    finally:
+        pool.shutdown(cancel_futures=True)
