@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import higan
-from higan.lab.subjects import Subject
+from higan.lab.embedders import Embedder
 from higan.pictures import Picture, find_pictures, read_picture
 from higan.pictures.channel import Channel
 
@@ -24,7 +24,7 @@ def resized(pixels, resample):
 def stego(name, pixels):
     top, left = (max(side - LARGEST_STEGO, 0) // 2 for side in pixels.shape[:2])
     cover = np.ascontiguousarray(pixels[top : top + LARGEST_STEGO, left : left + LARGEST_STEGO])
-    return Subject(name).hide(cover, cover[::-1, ::-1].copy())
+    return Embedder(name).hide(cover, cover[::-1, ::-1].copy())
 
 
 def flags(pixels):

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from higan.envelope import payload
+from higan.lab.embedders import Embedder
 from higan.lab.evaluation import Settings, evaluate
 from higan.lab.photos import standard_photo
 from higan.lab.report import PUBLISHED
-from higan.lab.subjects import Subject
 from higan.pictures import Picture, find_pictures
 from higan.pictures.metrics import psnr
 
@@ -22,7 +22,7 @@ LSB_RATES = (0.45, 2, 3, 6)  # bits a pixel; 6 fills the two lowest planes
 
 
 def measured(photos, name, rate=None):
-    means = evaluate(photos, [Subject(name, rate)], [], Settings())[0].means()
+    means = evaluate(photos, [Embedder(name, rate)], [], Settings())[0].means()
     return means["stego_psnr"], means["secret_psnr"]
 
 

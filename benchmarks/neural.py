@@ -38,12 +38,12 @@ def painted(stego):
 
 
 def row(label, pairs, edit=None):
-    figures = []
+    metrics = []
     for cover, secret in pairs:
         hidden = higan.hide(cover, secret, key=KEY)
         found = higan.reveal(edit(np.asarray(hidden.image)) if edit else hidden.image, key=KEY)
-        figures.append([hidden.psnr, psnr(secret, np.asarray(found.image)), found.altered])
-    (stego, revealed, altered), worst = np.mean(figures, axis=0), np.min(figures, axis=0)[1]
+        metrics.append([hidden.psnr, psnr(secret, np.asarray(found.image)), found.altered])
+    (stego, revealed, altered), worst = np.mean(metrics, axis=0), np.min(metrics, axis=0)[1]
     print(f"| {label} | {stego:.1f} | {revealed:.1f} | {worst:.1f} | {altered:.0%} |", flush=True)
 
 

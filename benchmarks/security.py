@@ -14,12 +14,12 @@ from PIL import Image
 
 from higan.api.hiding import needs_passphrase
 from higan.errors import CapacityError
+from higan.lab.embedders import Embedder
 from higan.lab.evaluation import Settings, evaluate
 from higan.lab.photos import random_crop, standard_photo
 from higan.lab.recipe import load_recipe
 from higan.lab.report import tables, write_report
 from higan.lab.run import train
-from higan.lab.subjects import Subject
 from higan.pictures import find_pictures
 
 # The paper's networks are slow and their traces plain, so a few small stegos are enough.
@@ -74,7 +74,7 @@ def main():
         parser.error("--paired scores two hiders")
 
     logits = []
-    for hider in map(Subject, options.hiders):
+    for hider in map(Embedder, options.hiders):
         label = Path(hider.name).name
         folder, detectors = options.runs / label, []
         side = make_stegos(hider, options.photos, folder)

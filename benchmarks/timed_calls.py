@@ -105,7 +105,7 @@ def lab(photos):
     from higan.lab.networks import build
     from higan.lab.photos import Batches, split_photos
     from higan.lab.recipe import load_recipe
-    from higan.lab.subjects import Subject
+    from higan.lab.embedders import Embedder
     from higan.lab.trainer import Trainer, start_engine
 
     pieces, rates = Path("pieces"), {}
@@ -117,7 +117,7 @@ def lab(photos):
                 photo.crop((left, top, left + 500, top + 375)).save(pieces / f"{number}-{left}-{top}.jpg")
     for name in ("neural", "stealth", "robust"):
         started = time.perf_counter()
-        (result,) = evaluate(pieces, [Subject(name)], [], Settings())
+        (result,) = evaluate(pieces, [Embedder(name)], [], Settings())
         rates[f"`evaluate --method {name}`"] = len(result.rows) / (time.perf_counter() - started)
     for name, changes in {"keyed": {}, "higan-game": {}, "higan": {"batch": 1}}.items():
         recipe = load_recipe(

@@ -4,10 +4,10 @@ import torch
 
 from higan.lab.checkpoint import grow_from
 from higan.lab.export import exported_weights
-from higan.lab.games import HidingGame
 from higan.lab.networks import Baluja, ColourNet, Duan, Higan, Keyed, SRNet, XuNet
 from higan.lab.networks.base import from_pixels, to_pixels
-from higan.lab.recipe import Recipe
+from higan.lab.objectives import HidingObjective
+from higan.lab.recipe import HidingRecipe
 from higan.lab.trainer import start_engine
 from higan.methods import paper
 from higan.models import load_model
@@ -72,9 +72,11 @@ def test_the_adversarial_term_alone_changes_the_keyed_stego(photo):
     def stego_after(steps, gamma):
         torch.manual_seed(0)
         network = Keyed()
-        game = HidingGame(network, Recipe(alpha=0, beta=0, gamma=gamma, lr=0.02), start_engine())
+        objective = HidingObjective(
+            network, HidingRecipe(alpha=0, beta=0, gamma=gamma, lr=0.02), start_engine()
+        )
         for number in range(steps):
-            game.step(cover, secret, number, 1)
+            objective.step(cover, secret, number, 1)
         torch.manual_seed(1)
         return network.eval()(cover, secret)[0]
 

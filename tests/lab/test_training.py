@@ -3,7 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,14 +13,20 @@ from PIL import Image
 import higan
 from higan.lab import run as runs
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint
+from higan.lab.embedders import Embedder
 from higan.lab.photos import Batches, Split, split_photos
-from higan.lab.recipe import BUNDLED, Recipe, load_recipe, parse_override
+from higan.lab.recipe import BUNDLED, HidingRecipe, load_recipe, parse_override
 from higan.lab.stegos import StegoBatches
-from higan.lab.subjects import Subject
 from higan.methods.stealth.costs import corrections
 from higan.models import load_model
 
-TINY = Recipe(network="tiny:Tiny", size=32, batch=2, steps=24, save_every=8, lr=0.02, validation_pairs=1)
+TINY = HidingRecipe(
+    network="tiny:Tiny", size=32, batch=2, steps=24, save_every=8, lr=0.02, validation_pairs=1
+)
+
+
+def replace(recipe, **changes):
+    return recipe.model_copy(update=changes)
 
 
 def checkpoint(run):
@@ -35,16 +41,63 @@ def test_the_papers_recipe():
 
 
 def test_every_bundled_recipe_loads_and_takes_overrides():
-    for file in BUNDLED.iterdir():
-        assert load_recipe(file.name.removesuffix(".toml"), parse_override("clock=cpu")).clock == "cpu"
+    for name in BUNDLED:
+        assert load_recipe(name, parse_override("clock=cpu")).clock == "cpu"
 
 
 @pytest.mark.parametrize(
-    "setting", ["lr=fast", "batch=0", "steps=-1", "batch=1.5", "loss=l1", "colour=1", "lr", "enough=99"]
+    "setting",
+    ["lr=fast", "batch=0", "steps=-1", "batch=1.5", "loss=l1", "colour=1", "lr", "stop_accuracy=99"],
 )
 def test_bad_settings_are_named(setting):
     with pytest.raises(higan.UsageError, match=setting.partition("=")[0]):
         load_recipe("higan", parse_override(setting))
+
+
+def test_each_kind_of_training_has_its_own_settings():
+    assert load_recipe("xunet", parse_override("enough=0")).stop_accuracy == 0
+    assert load_recipe(None, {"network": "higan.lab.networks:XuNet"}).stop_accuracy == 0
+    with pytest.raises(higan.UsageError, match="xunet has no such setting"):
+        load_recipe("xunet", {"gamma": 1})
+
+
+def test_a_checkpoint_of_version_1_resumes_and_serves_as_a_start(photos, tmp_path):
+    """1.0.0 made both files, by this recipe."""
+    recipe, frozen = (
+        replace(TINY, optimiser="soap", gamma=0, discriminator=False),
+        Path(__file__).with_name("frozen"),
+    )
+    old = tmp_path / "old"
+    runs.train(photos, old, replace(recipe, steps=1))
+    shutil.copy(frozen / "step-8.safetensors", old / CHECKPOINT_FILE)
+    runs.train(photos, tmp_path / "next", replace(recipe, steps=1, lr=0), init=old)
+    torch.testing.assert_close(*(checkpoint(run).tensors["network"] for run in (old, tmp_path / "next")))
+
+    runs.train(photos, old, replace(recipe, steps=9))
+    expected = Checkpoint.load(frozen / "step-9.safetensors").tensors["network"]
+    torch.testing.assert_close(checkpoint(old).tensors["network"], expected, atol=1e-3, rtol=0)
+
+
+def test_the_lab_leaves_nothing_but_its_output(photos, tmp_path, run, monkeypatch):
+    for name in ("HOME", "TMPDIR"):
+        (tmp_path / name).mkdir()
+        monkeypatch.setenv(name, str(tmp_path / name))
+    for name in (
+        "ORT_DISABLE_TELEMETRY",
+        "MPLCONFIGDIR",
+        "TORCHINDUCTOR_CACHE_DIR",
+        "XDG_CACHE_HOME",
+        "XDG_CONFIG_HOME",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    name = "[lr=0.1]"
+    assert (
+        run("train", photos, "-o", name, "--network", "tiny:Tiny", "--crop", 32, "--steps", 1).returncode == 0
+    )
+    assert (
+        name in run("evaluate", photos, "--model", name, "--size", 32, "--report", "report").stdout.decode()
+    )
+    assert [*(tmp_path / "HOME").rglob("*"), *(tmp_path / "TMPDIR").rglob("*")] == []
 
 
 def test_the_split_is_seeded_and_disjoint(photos):
@@ -95,15 +148,15 @@ def test_a_run_is_scored_on_its_test_part_and_reported(photos, tmp_path, run):
     result = run(
         "evaluate", "moved", *options, "--size", 96, "--json", "--report", "report", "--save-pairs", "pairs"
     )
-    figures = json.loads(result.stdout)
-    (row,) = figures["<b>mine"]["rows"]
+    metrics = json.loads(result.stdout)
+    (row,) = metrics["<b>mine"]["rows"]
     assert [row["cover"], row["secret"]] == Split.of_run(tmp_path / "<b>mine").test
-    assert figures["neural"]["secret_psnr"] > 40 > figures["<b>mine"]["secret_psnr"]
-    assert figures["neural"]["detectors"]["detector"]["covers_flagged"] == 0
+    assert metrics["neural"]["secret_psnr"] > 40 > metrics["<b>mine"]["secret_psnr"]
+    assert metrics["neural"]["detectors"]["detector"]["covers_flagged"] == 0
     saved = json.loads(
         run("compare", "pairs/lsb/cover/00000.png", "pairs/lsb/stego/00000.png", "--json").stdout
     )
-    assert saved["psnr"] == figures["lsb"]["stego_psnr"]
+    assert saved["psnr"] == metrics["lsb"]["stego_psnr"]
     page = (tmp_path / "report/report.html").read_text()
     assert "&lt;b&gt;mine" in page
     assert "<b>" not in page
@@ -115,7 +168,7 @@ def test_a_channel_loses_fragile_secrets_alone(photos, run):
     result = run(
         "evaluate", photos, "--method", "neural", "--method", "robust", "--jpeg", 80, "--pairs", 1, "--json"
     )
-    assert {name: figures["decoded"] for name, figures in json.loads(result.stdout).items()} == {
+    assert {name: metrics["decoded"] for name, metrics in json.loads(result.stdout).items()} == {
         "neural": 0,
         "robust": 1,
     }
@@ -138,25 +191,26 @@ def test_a_detector_learns_another_tools_stegos(photos, tmp_path):
     (tmp_path / "stegos").mkdir()
     for path in photos.glob("*.png"):
         cover = higan.pictures.read_picture(path).pixels
-        Image.fromarray(Subject("lsb").hide(cover, cover)).save(tmp_path / "stegos" / f"{path.stem}.bmp")
+        Image.fromarray(Embedder("lsb").hide(cover, cover)).save(tmp_path / "stegos" / f"{path.stem}.bmp")
     recipe = load_recipe("colournet", {"size": 64, "crop": 32, "batch": 8, "steps": 150, "lr": 0.005})
     runs.train(photos, tmp_path / "run", recipe, against=tmp_path / "stegos")
     unseen = Split.of_run(tmp_path / "run").test[0]
     pair = photos / unseen, (tmp_path / "stegos" / unseen).with_suffix(".bmp")
     assert [higan.detect(path, model=tmp_path / "run").flagged for path in pair] == [False, True]
+    assert load_model(tmp_path / "run", "detector").card["patch"] == 32
 
 
 def test_a_cover_that_the_hider_turns_down_is_left_out(photos):
     split, too_small_for_stealth = split_photos(photos, 0), load_recipe("colournet", {"size": 24, "crop": 24})
-    batches = StegoBatches(photos, split, too_small_for_stealth, [Subject("stealth"), Subject("lsb")])
+    batches = StegoBatches(photos, split, too_small_for_stealth, [Embedder("stealth"), Embedder("lsb")])
     assert 0 < len(batches.pairs) < len(split.train)
     with pytest.raises(higan.CapacityError, match="too small"):
-        StegoBatches(photos, split, too_small_for_stealth, [Subject("stealth")])
+        StegoBatches(photos, split, too_small_for_stealth, [Embedder("stealth")])
 
 
 def test_a_detector_stops_once_it_is_good_enough(photos, tmp_path):
     recipe = load_recipe("colournet", {"size": 64, "crop": 32, "batch": 8, "save_every": 50, "steps": 2000})
-    runs.train(photos, tmp_path / "run", replace(recipe, enough=0.8), against=[Subject("lsb")])
+    runs.train(photos, tmp_path / "run", replace(recipe, stop_accuracy=0.8), against=[Embedder("lsb")])
     *before, last = checkpoint(tmp_path / "run").facts["progress"]["history"]
     assert last["step"] < 2000
     assert last["validation/accuracy"] >= 0.8 > max((row["validation/accuracy"] for row in before), default=0)
@@ -169,7 +223,7 @@ def test_costs_are_learned_from_the_fixed_rule_and_a_reader_needs_none(photos, t
     fixed, learned = (corrections(cover, load_model(tmp_path / name, "costs")) for name in ("fixed", "game"))
     spread_before, spread_after = (np.log(factors).std() for factors, _ in (fixed, learned))
     assert spread_before < 1e-5 < 0.01 < spread_after
-    assert [leans.any() for _, leans in (fixed, learned)] == [False, True]
+    assert [polarities.any() for _, polarities in (fixed, learned)] == [False, True]
 
     hidden = higan.hide(cover, b"meet at noon", key=key, model=tmp_path / "game")
     assert hidden.method == "stealth"

@@ -45,19 +45,19 @@ def train(
         raise UsageError("give either PHOTOS, or both --covers and --stegos")
     with needing_extra("lab"):
         from higan.lab import run
-        from higan.lab.recipe import load_recipe, parse_override, recipe_for
-        from higan.lab.subjects import Subject
+        from higan.lab.embedders import Embedder
+        from higan.lab.recipe import BUNDLED, load_recipe, parse_override
 
     flags = {"network": network, "epochs": epochs, "steps": steps, "minutes": minutes, "batch": batch}
     flags |= {"crop": crop, "gamma": gamma, "seed": seed}
     overrides: dict[str, Any] = {"steps": 0} if epochs else {}
     overrides |= {name: value for name, value in flags.items() if value is not None}
-    chosen = load_recipe(
-        recipe or recipe_for(network or "keyed"), overrides, *map(parse_override, settings or ())
-    )
-    hiders = stegos or [Subject(name, rate) for name in against or ()] or None
+    if recipe is None and (network or "keyed") in BUNDLED:  # another's network gets the paper's settings
+        recipe = network or "keyed"
+    chosen = load_recipe(recipe, overrides, *map(parse_override, settings or ()))
+    embedders = stegos or [Embedder(name, rate) for name in against or ()] or None
     with progress_bar():
-        run.train(folder, output, chosen, init=init, against=hiders, tell=tell)
+        run.train(folder, output, chosen, init=init, against=embedders, tell=tell)
 
 
 def evaluate(
@@ -86,8 +86,8 @@ def evaluate(
     """Measure hiders, and detectors against them, as the paper does."""
     with needing_extra("lab"):
         from higan.lab import evaluation
+        from higan.lab.embedders import CONTROLS, Embedder
         from higan.lab.report import check_report, tables, write_report
-        from higan.lab.subjects import CONTROLS, Subject
         from higan.methods import METHODS
         from higan.pictures.channel import Channel
 
@@ -100,7 +100,7 @@ def evaluate(
         check_report(report, force=force)
     with progress_bar():
         results = evaluation.evaluate(
-            photos, [Subject(n, rate) for n in names], detector or [], settings, tell
+            photos, [Embedder(n, rate) for n in names], detector or [], settings, tell
         )
     if report:
         tell(f"Wrote {write_report(results, report, force=force)}")

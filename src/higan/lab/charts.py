@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from higan.lab.evaluation import Result
 
 ROLES = ("stego", "secret")
-LARGEST_ERROR = 32  # levels
+MAX_ERROR = 32  # levels
 
 
 def error_histograms(results: list[Result]) -> bytes:
@@ -17,7 +17,7 @@ def error_histograms(results: list[Result]) -> bytes:
         for place, result in enumerate(results):
             if role in result.errors:
                 shares = result.errors[role] / result.errors[role].sum()
-                axes.plot(shares[: LARGEST_ERROR + 1], ".-", color=f"C{place}", label=_as_text(result.label))
+                axes.plot(shares[: MAX_ERROR + 1], ".-", color=f"C{place}", label=_as_text(result.label))
     return _png(figure)
 
 

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from higan.files import write_file
 from higan.lab.networks import Network
-from higan.lab.networks.base import Graph
+from higan.lab.networks.base import GraphSpec
 from higan.models import CARD_FILE, Model
 
 HALF_PRECISION_FROM = 2_000_000  # parameters
@@ -51,7 +51,7 @@ def exported_weights(model: Model) -> dict[str, Tensor]:
 
 
 class _Traceable(nn.Module):
-    def __init__(self, network: nn.Module, graph: Graph) -> None:
+    def __init__(self, network: nn.Module, graph: GraphSpec) -> None:
         super().__init__()
         self.network, self.function = network, graph.function
 
@@ -59,7 +59,7 @@ class _Traceable(nn.Module):
         return self.function(*inputs)
 
 
-def _trace(network: nn.Module, graph: Graph) -> onnx.ModelProto:
+def _trace(network: nn.Module, graph: GraphSpec) -> onnx.ModelProto:
     free = torch.export.Dim.AUTO
     # Heights and widths are free: axes 1 and 2 of pixels, and 2 and 3 of a latent.
     shapes = tuple(
@@ -90,12 +90,10 @@ def _store_in_half_precision(graph: onnx.GraphProto) -> None:
     """Halve the file. The arithmetic stays in float32."""
     for tensor in graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) > 1:
-            tensor.CopyFrom(
-                numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), tensor.name)
-            )
+            halved = numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(numpy_helper.from_array(halved, tensor.name))
             widened = f"{tensor.name}:float32"
             for node in graph.node:
                 node.input[:] = [widened if name == tensor.name else name for name in node.input]
-            graph.node.insert(
-                0, helper.make_node("Cast", [tensor.name], [widened], to=onnx.TensorProto.FLOAT)
-            )
+            cast = helper.make_node("Cast", [tensor.name], [widened], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, cast)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from higan.work.arrays import Uint8s
 
 SPLIT_FILE = "split.json"
 MIN_PHOTOS = 6  # a pair for each part
-LONGEST_NATIVE_SIDE = 512  # bounds the cache
+MAX_NATIVE_SIDE = 512  # bounds the cache
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,6 @@ class Split:
     test: list[str]
     unreadable: dict[str, str]  # name: cause
     seen: list[str]  # fingerprints of the training and validation photos, to keep them out of any score
-
-    def to_json(self) -> bytes:
-        return json.dumps(asdict(self), indent=1).encode()
 
     @classmethod
     def of_run(cls, run: Path) -> "Split":
@@ -46,9 +43,8 @@ def split_photos(folder: Path, seed: int) -> Split:
     names = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
     tenth = max(2, len(names) // 20 * 2)
     validation, test, train = names[:tenth], sorted(names[tenth : 2 * tenth]), names[2 * tenth :]
-    return Split(
-        train, validation, test, unreadable, [fingerprint(folder / name) for name in train + validation]
-    )
+    seen = [fingerprint(folder / name) for name in train + validation]
+    return Split(train, validation, test, unreadable, seen)
 
 
 def fingerprint(path: Path) -> str:
@@ -86,8 +82,8 @@ def cached_photo(path: Path, size: int, native: bool = False) -> Uint8s:
     if native:
         pixels = read_picture(path).flattened().pixels
         if min(pixels.shape[:2]) >= size:
-            top, left = (max(0, side - LONGEST_NATIVE_SIDE) // 2 for side in pixels.shape[:2])
-            return pixels[top : top + LONGEST_NATIVE_SIDE, left : left + LONGEST_NATIVE_SIDE].copy()
+            top, left = (max(0, side - MAX_NATIVE_SIDE) // 2 for side in pixels.shape[:2])
+            return pixels[top : top + MAX_NATIVE_SIDE, left : left + MAX_NATIVE_SIDE].copy()
     return standard_photo(path, size)
 
 
@@ -102,10 +98,8 @@ class Batches:
 
     def validation(self) -> list[Uint8s]:
         """Batches of one whole pair each."""
-        photos = [
-            standard_photo(path, self.recipe.size)
-            for path in self.held_out[: 2 * self.recipe.validation_pairs]
-        ]
+        paths = self.held_out[: 2 * self.recipe.validation_pairs]
+        photos = [standard_photo(path, self.recipe.size) for path in paths]
         return [np.stack(photos[first : first + 2])[:, None] for first in range(0, len(photos), 2)]
 
     def __getitem__(self, index: int) -> Uint8s:

@@ -3,8 +3,8 @@
 import base64
 import csv
 import io
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 import numpy as np
@@ -19,7 +19,7 @@ from higan.work.arrays import Uint8s
 PAGE_FILE, CSV_FILE = "report.html", "pairs.csv"
 RESIDUAL_GAINS = (5, 10, 20)
 
-# Heading: figure, format.
+# Heading: metric, format.
 QUALITY = {
     "Stego dB": ("stego_psnr", ".2f"),
     "Stego SSIM": ("stego_ssim", ".3f"),
@@ -40,8 +40,7 @@ DETAILS = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     title: str
     headings: list[str]
     rows: list[list[str]]
@@ -68,10 +67,7 @@ PUBLISHED = Table(
 def tables(results: list[Result]) -> list[Table]:
     def means(title: str, columns: dict[str, tuple[str, str]]) -> Table:
         rows = [
-            [
-                result.label,
-                *(format(mean[name], spec) if name in mean else "–" for name, spec in columns.values()),
-            ]
+            [result.label, *(format(mean[n], spec) if n in mean else "–" for n, spec in columns.values())]
             for result, mean in zip(results, map(Result.means, results), strict=True)
         ]
         return Table(title, ["Hider", *columns], rows)
@@ -121,9 +117,8 @@ def _grid(result: Result) -> dict[str, str]:
         rows["Revealed"] = [np.zeros_like(t.secret) if t.revealed is None else t.revealed for t in trials]
     for gain in RESIDUAL_GAINS:
         rows[f"Residual ×{gain}"] = [amplified_residual(t.cover, t.stego, gain) for t in trials]
-    return {
-        name: _embedded(encode_picture(Picture(np.hstack(row)), "PNG")) for name, row in rows.items() if row
-    }
+    strips = {name: Picture(np.hstack(row)) for name, row in rows.items() if row}
+    return {name: _embedded(encode_picture(strip, "PNG")) for name, strip in strips.items()}
 
 
 def _embedded(png: bytes) -> str:

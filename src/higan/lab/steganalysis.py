@@ -10,7 +10,7 @@ Logits = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class DetectionMetrics:
     """Shares, 0…1. The intervals are 95%, from resampling the pairs."""
 
     stegos_flagged: float
@@ -21,14 +21,12 @@ class Verdicts:
     auc_interval: tuple[float, float]
 
 
-def judge(covers: Logits, stegos: Logits) -> Verdicts:
+def judge(covers: Logits, stegos: Logits) -> DetectionMetrics:
     draws = np.random.default_rng(0).integers(len(covers), size=(RESAMPLES, len(covers)))
     resampled = [(_accuracy(covers[draw], stegos[draw]), _auc(covers[draw], stegos[draw])) for draw in draws]
     accuracy_interval, auc_interval = map(tuple, np.percentile(resampled, [2.5, 97.5], axis=0).T.tolist())
-    flagged = float(np.mean(stegos > 0)), float(np.mean(covers > 0))
-    return Verdicts(
-        *flagged, _accuracy(covers, stegos), accuracy_interval, _auc(covers, stegos), auc_interval
-    )
+    overall = _accuracy(covers, stegos), accuracy_interval, _auc(covers, stegos), auc_interval
+    return DetectionMetrics(float(np.mean(stegos > 0)), float(np.mean(covers > 0)), *overall)
 
 
 def _accuracy(covers: Logits, stegos: Logits) -> float:

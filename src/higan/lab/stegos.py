@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image, ImageEnhance
 
 from higan.errors import CapacityError, InputError
+from higan.lab.embedders import Embedder
 from higan.lab.photos import Batches, Split, cached_photo, random_crop
-from higan.lab.recipe import Recipe
-from higan.lab.subjects import Subject
+from higan.lab.recipe import DetectorRecipe
 from higan.pictures import Picture, find_pictures, read_picture
 from higan.pictures.channel import Channel
 from higan.work import track
@@ -22,7 +22,11 @@ JPEG_QUALITIES = range(70, 101)
 class StegoBatches(Batches):
     """Each cover shares its batch, its crop and its flips with its stego."""
 
-    def __init__(self, folder: Path, split: Split, recipe: Recipe, against: list[Subject] | Path) -> None:
+    recipe: DetectorRecipe
+
+    def __init__(
+        self, folder: Path, split: Split, recipe: DetectorRecipe, against: list[Embedder] | Path
+    ) -> None:
         super().__init__(folder, split, recipe)
         self.folder, self.against = folder, against
         if isinstance(against, Path):
@@ -33,19 +37,16 @@ class StegoBatches(Batches):
     def __getitem__(self, index: int) -> Uint8s:
         random = np.random.default_rng([self.recipe.seed, 0, index])
         chosen = random.integers(len(self.pairs), size=self.recipe.batch)
-        return np.stack(
-            [random_crop(self.pairs[number], self.recipe.crop, random) for number in chosen], axis=1
-        )
+        return self._crops([self.pairs[number] for number in chosen], random)
 
     def validation(self) -> list[Uint8s]:
         """A batch of crops from each held-out pair."""
-        random, crop = np.random.default_rng(self.recipe.seed), self.recipe.crop
-        return [
-            np.stack(
-                [random_crop(pair, crop, random) for _ in range(VALIDATION_CROPS if crop else 1)], axis=1
-            )
-            for pair in self._pairs(self.held_out, self.recipe.validation_pairs)
-        ]
+        random, crops = np.random.default_rng(self.recipe.seed), VALIDATION_CROPS if self.recipe.crop else 1
+        pairs = self._pairs(self.held_out, self.recipe.validation_pairs)
+        return [self._crops([pair] * crops, random) for pair in pairs]
+
+    def _crops(self, pairs: list[Uint8s], random: np.random.Generator) -> Uint8s:
+        return np.stack([random_crop(pair, self.recipe.crop, random) for pair in pairs], axis=1)
 
     def _pairs(self, paths: list[Path], count: int) -> list[Uint8s]:
         """Each is [2, side, side, 3]: a cover and its stego."""
@@ -54,13 +55,13 @@ class StegoBatches(Batches):
         random, pairs = np.random.default_rng([self.recipe.seed, 2]), []
         for number in track("Making stegos", range(count)):
             cover, secret = (self._photo(paths[(number + step) % len(paths)], random) for step in (0, 1))
-            hider = self.against[random.integers(len(self.against))]
+            embedder = self.against[random.integers(len(self.against))]
             try:
-                stego = hider.hide(cover, secret)
+                stego = embedder.hide(cover, secret)
             except CapacityError as error:  # a method may turn down the odd cover
                 refusal = error
                 continue
-            pairs.append(np.stack([hider.sent(pixels).pixels for pixels in (cover, stego)]))
+            pairs.append(np.stack([embedder.sent(pixels).pixels for pixels in (cover, stego)]))
         if not pairs:
             raise refusal
         return pairs
@@ -79,9 +80,8 @@ class StegoBatches(Batches):
         if random.random() < self.recipe.dither:  # a scanner or a sensor's mosaic leaves a faint checkerboard
             rows, columns = np.indices(pixels.shape[:2]) % 2
             pattern = random.normal(0, random.uniform(0.1, 0.7), (2, 2, 3))[rows, columns]
-            pixels = (
-                np.floor(pixels + pattern + random.random((*rows.shape, 1))).clip(0, 255).astype(np.uint8)
-            )
+            dithered = np.floor(pixels + pattern + random.random((*rows.shape, 1)))
+            pixels = dithered.clip(0, 255).astype(np.uint8)
         side = self.recipe.patch or (self.recipe.size if self.recipe.native else 0)
         return np.ascontiguousarray(random_crop(pixels, side, random))
 
@@ -93,9 +93,7 @@ class StegoBatches(Batches):
         cover, stego = (read_picture(path).flattened().pixels for path in (cover_path, stego_path))
         side = self.recipe.patch or self.recipe.size
         if cover.shape != stego.shape or min(cover.shape[:2]) < side:
-            raise InputError(
-                f"{stego_path} must have its cover's size, and at least {side} pixels a side (size)"
-            )
+            raise InputError(f"{stego_path} must have its cover's size, at least {side} pixels a side (size)")
         top, left = ((length - side) // 2 for length in cover.shape[:2])
         return np.stack([pixels[top : top + side, left : left + side] for pixels in (cover, stego)])
 

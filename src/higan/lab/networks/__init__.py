@@ -6,30 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from higan.errors import UsageError
-from higan.lab.networks.baluja import Baluja
-from higan.lab.networks.base import Detector, Hider, Network
-from higan.lab.networks.colournet import ColourNet
-from higan.lab.networks.costnet import CostNet
-from higan.lab.networks.duan import Duan
-from higan.lab.networks.higan import Higan
-from higan.lab.networks.keyed import Keyed
-from higan.lab.networks.srnet import SRNet
-from higan.lab.networks.xunet import XuNet
-
-__all__ = [
-    "Baluja",
-    "ColourNet",
-    "CostNet",
-    "Detector",
-    "Duan",
-    "Hider",
-    "Higan",
-    "Keyed",
-    "Network",
-    "SRNet",
-    "XuNet",
-    "build",
-]
+from higan.lab.networks.baluja import Baluja as Baluja
+from higan.lab.networks.base import Detector as Detector
+from higan.lab.networks.base import Hider as Hider
+from higan.lab.networks.base import Network as Network
+from higan.lab.networks.colournet import ColourNet as ColourNet
+from higan.lab.networks.costnet import CostNet as CostNet
+from higan.lab.networks.duan import Duan as Duan
+from higan.lab.networks.higan import Higan as Higan
+from higan.lab.networks.keyed import Keyed as Keyed
+from higan.lab.networks.srnet import SRNet as SRNet
+from higan.lab.networks.xunet import XuNet as XuNet
 
 NETWORKS: dict[str, type[Network]] = {
     "keyed": Keyed,

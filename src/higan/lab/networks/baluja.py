@@ -34,12 +34,10 @@ class ParallelConvs(nn.Module):
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        convs = [
-            nn.Conv2d(inputs, filters, kernel, padding=kernel // 2) for kernel, filters in FILTERS.items()
-        ]
-        for conv in convs:
-            nn.init.kaiming_normal_(conv.weight)
+        convs = (nn.Conv2d(inputs, filters, side, padding=side // 2) for side, filters in FILTERS.items())
         self.convs = nn.ModuleList(convs)
+        for conv in self.convs:
+            nn.init.kaiming_normal_(conv.weight)  # type: ignore[arg-type]
 
     def forward(self, features: Tensor) -> Tensor:
         three, four, five = (conv(features) for conv in self.convs)

@@ -6,8 +6,10 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
+COLOUR_AXES = nn.functional.normalize(torch.tensor([[1.0, 1, 1], [1, 0, -1], [1, -2, 1]]))  # luma, 2 chromas
 
-class Graph(NamedTuple):
+
+class GraphSpec(NamedTuple):
     """One ONNX file. Pictures cross its border as uint8 [1, height, width, 3]."""
 
     function: Callable[..., Tensor]
@@ -19,7 +21,7 @@ class Network(nn.Module):
     kind: ClassVar[str]  # what runs the exported model: a key of `models.GRAPHS`
     multiple: ClassVar[int] = 1  # sides must be multiples of this
 
-    def graphs(self) -> dict[str, Graph]:
+    def graphs(self) -> dict[str, GraphSpec]:
         raise NotImplementedError
 
 
@@ -41,7 +43,7 @@ class Hider(Network):
         stego = straight_through((stego * 255).round() / 255, stego)
         return stego, self.decode(stego).float()
 
-    def graphs(self) -> dict[str, Graph]:
+    def graphs(self) -> dict[str, GraphSpec]:
         def encoder(cover: Tensor, secret: Tensor) -> Tensor:
             return to_pixels(self.encode(from_pixels(cover), from_pixels(secret)))
 
@@ -50,8 +52,8 @@ class Hider(Network):
 
         pair = {"cover": example_pixels(), "secret": example_pixels()}
         return {
-            "encoder": Graph(encoder, pair, self.halos[0]),
-            "decoder": Graph(decoder, {"stego": example_pixels()}, self.halos[1]),
+            "encoder": GraphSpec(encoder, pair, self.halos[0]),
+            "decoder": GraphSpec(decoder, {"stego": example_pixels()}, self.halos[1]),
         }
 
 
@@ -60,10 +62,9 @@ class Detector(Network):
 
     kind: ClassVar[str] = "detector"
 
-    def graphs(self) -> dict[str, Graph]:
-        return {
-            "detector": Graph(lambda picture: self(from_pixels(picture)), {"picture": example_pixels()}, 0)
-        }
+    def graphs(self) -> dict[str, GraphSpec]:
+        example = {"picture": example_pixels()}
+        return {"detector": GraphSpec(lambda picture: self(from_pixels(picture)), example, 0)}
 
 
 def straight_through(value: Tensor, surrogate: Tensor) -> Tensor:

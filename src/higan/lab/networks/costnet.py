@@ -4,16 +4,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from higan.lab.networks.base import Graph, Network, example_pixels, from_pixels
+from higan.lab.networks.base import GraphSpec, Network, example_pixels, from_pixels
 
-MAX_LEAN = 5.0
+MAX_POLARITY = 5.0
 MAX_CORRECTION = 3.0
 
 
 class CostNet(Network):
     """Filters, gains that follow the local texture, and filters again: the form of a photo prior's slope.
 
-    It starts as the fixed rule, with no correction and no lean.
+    It starts as the fixed rule, with no correction and no polarity.
     """
 
     kind = "costs"
@@ -35,23 +35,23 @@ class CostNet(Network):
             nn.init.zeros_(layer.weight)
 
     def forward(self, cover: Tensor) -> tuple[Tensor, Tensor]:
-        """Each [batch, height, width]: the log of a factor on HILL's cost, and the lean."""
+        """Each [batch, height, width]: the log of a factor on HILL's cost, and the polarity."""
         levels = functional.pad(cover * 255 - 128, (1, 1, 1, 1), "reflect")
         with torch.autocast(cover.device.type, enabled=False):  # one level must survive
             residuals = functional.conv2d(levels, self.analysis - self.analysis.mean((2, 3), keepdim=True))
         log_energy = (functional.avg_pool2d(residuals * residuals, 4, 2, 1) + 0.25).log()
         texture = self.texture(log_energy / 2)
         gains = (self.gains(texture) - log_energy).exp()
-        lean = self.synthesis(residuals * functional.interpolate(gains, scale_factor=2))
+        polarity = self.synthesis(residuals * functional.interpolate(gains, scale_factor=2))
         correction = functional.interpolate(self.correction(texture), scale_factor=2)
-        return _bounded(correction, MAX_CORRECTION)[:, 0], _bounded(lean, MAX_LEAN)[:, 0]
+        return _bounded(correction, MAX_CORRECTION)[:, 0], _bounded(polarity, MAX_POLARITY)[:, 0]
 
-    def graphs(self) -> dict[str, Graph]:
+    def graphs(self) -> dict[str, GraphSpec]:
         def costs(cover: Tensor) -> Tensor:
-            correction, lean = self(from_pixels(cover))
-            return torch.stack([correction.exp(), lean], -1)
+            correction, polarity = self(from_pixels(cover))
+            return torch.stack([correction.exp(), polarity], -1)
 
-        return {"costs": Graph(costs, {"cover": example_pixels()}, 8)}
+        return {"costs": GraphSpec(costs, {"cover": example_pixels()}, 8)}
 
 
 def _bounded(values: Tensor, most: float) -> Tensor:

@@ -56,10 +56,8 @@ class ResidualBlock(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        last_conv, last_norm = (
-            nn.Conv2d(channels, channels, 3, padding=1, bias=False),
-            nn.BatchNorm2d(channels),
-        )
+        last_conv = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
+        last_norm = nn.BatchNorm2d(channels)
         nn.init.zeros_(last_conv.weight)  # the block starts as the identity
         nn.init.constant_(last_norm.weight, 0.25)
         self.branch = nn.Sequential(

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from higan.lab.networks.secret_codec import COLOUR_AXES
+from higan.lab.networks.base import COLOUR_AXES
 
 # For each of the secret's axes:
 CARRIERS = ((-1, -1), (-1, 1), (1, -1))  # the sign's change from row to row and from column to column

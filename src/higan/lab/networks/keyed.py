@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from higan.lab.networks.base import Graph, Hider, example_pixels, from_pixels, straight_through, to_pixels
+from higan.lab.networks.base import GraphSpec, Hider, example_pixels, from_pixels, straight_through, to_pixels
 from higan.lab.networks.secret_codec import SecretCodec
 from higan.methods.neural.latent import BLOCK, PLANES, UNREPAIRED
 
@@ -49,7 +49,7 @@ class Keyed(Hider):
         noise = (lost * (1 - lost) * variance + 1e-6).sqrt() * torch.randn_like(latent)
         return (1 - lost) * latent + noise, (lost * variance).sqrt()
 
-    def graphs(self) -> dict[str, Graph]:
+    def graphs(self) -> dict[str, GraphSpec]:
         def analysis(secret: Tensor) -> Tensor:
             return self.codec.analyse(from_pixels(secret))
 
@@ -60,17 +60,18 @@ class Keyed(Hider):
             stego = self.writer(cover.permute(0, 3, 1, 2).float(), draft.permute(0, 3, 1, 2).float())
             return stego.to(torch.uint8).permute(0, 2, 3, 1)
 
+        drafted = {"cover": example_pixels(), "draft": example_pixels().to(torch.int8)}
         coded = {"latent": torch.zeros(1, PLANES, 32, 48), "error": torch.ones(PLANES)}
         return {
-            "analysis": Graph(analysis, {"secret": example_pixels()}, 2 * BLOCK),
-            "synthesis": Graph(synthesis, coded, 9 * BLOCK),
-            "writer": Graph(writer, {"cover": example_pixels(), "draft": example_pixels().to(torch.int8)}, 4),
+            "analysis": GraphSpec(analysis, {"secret": example_pixels()}, 2 * BLOCK),
+            "synthesis": GraphSpec(synthesis, coded, 9 * BLOCK),
+            "writer": GraphSpec(writer, drafted, 4),
         }
 
 
 class Writer(nn.Module):
     """Sets each sample's two low bits. +2 and −2 give the same bits at the same error, so it is free to
-    choose between them, and that choice is what the game against Xu-Net trains."""
+    choose between them, and that choice is what the adversarial term trains."""
 
     def __init__(self, width: int = 16) -> None:
         super().__init__()

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from higan.lab.networks.base import COLOUR_AXES
 from higan.methods.neural.latent import BLOCK, PLANES, THUMBNAIL_PLANES
 
 GROUP_ENDS = (THUMBNAIL_PLANES, 12, 36, 96, PLANES)  # planes run from strong to weak
-COLOUR_AXES = functional.normalize(torch.tensor([[1.0, 1, 1], [1, 0, -1], [1, -2, 1]]))  # luma, two chromas
 COLOUR_STRENGTHS = (1, 0.22, 0.1)
 
 

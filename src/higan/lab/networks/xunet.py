@@ -6,18 +6,8 @@ from torch.nn import functional
 
 from higan.lab.networks.base import Detector
 
-KV = (
-    torch.tensor(
-        [
-            [-1, 2, -2, 2, -1],
-            [2, -6, 8, -6, 2],
-            [-2, 8, -12, 8, -2],
-            [2, -6, 8, -6, 2],
-            [-1, 2, -2, 2, -1],
-        ]
-    )
-    / 12
-)
+_KV_TOP = [[-1, 2, -2, 2, -1], [2, -6, 8, -6, 2]]
+KV = torch.tensor([*_KV_TOP, [-2, 8, -12, 8, -2], *reversed(_KV_TOP)]) / 12
 
 
 class XuNet(Detector):

@@ -1,8 +1,8 @@
-"""What the trainer asks of a game, and the networks that play in one."""
+"""What the trainer asks of an objective, and the networks that learn under one."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -11,10 +11,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from higan.lab.checkpoint import Parts
 from higan.lab.networks import Detector
-from higan.lab.recipe import Recipe
+from higan.lab.recipe import AdversarialRecipe
 from higan.lab.soap import Soap
 
-Figures = dict[str, float]
+Metrics = dict[str, float]
 
 OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adam": partial(torch.optim.Adam, fused=True),
@@ -24,43 +24,50 @@ OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
 }
 
 
-class Game(Protocol):
-    parts: Parts  # what a checkpoint holds
-
-    def step(self, first: Tensor, second: Tensor, /, number: int, lr_factor: float) -> Figures: ...
-
-    def validate(self, first: Tensor, second: Tensor, /) -> tuple[Figures, list[Tensor]]:
-        """Figures, and the rows of a sample sheet."""
-
-
-class Player:
+class Learner:
     """A network, its optimiser and its first learning rate, on the accelerator."""
 
-    def __init__(
-        self, network: nn.Module, optimiser: str, lr: float, recipe: Recipe, engine: Accelerator
-    ) -> None:
+    def __init__(self, network: nn.Module, method: str, lr: float, recipe: Any, engine: Accelerator) -> None:
         self.network = network.to(engine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.lr, self.clip, self.engine = lr, recipe.clip, engine
-        self.optimiser = OPTIMISERS[optimiser](network.parameters(), lr=lr, weight_decay=recipe.weight_decay)
+        self.lr, self.recipe, self.engine = lr, recipe, engine
+        self.optimiser = OPTIMISERS[method](network.parameters(), lr=lr, weight_decay=recipe.weight_decay)
         self.synced, self._stepper = engine.prepare(network, self.optimiser)
 
     def descend(self, loss: Tensor, lr_factor: float) -> None:
         for group in self.optimiser.param_groups:
             group["lr"] = self.lr * lr_factor
         self.engine.backward(loss)
-        if self.clip:
-            self.engine.clip_grad_norm_(self.network.parameters(), self.clip)
+        if self.recipe.clip:
+            self.engine.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         self._stepper.step()
         self._stepper.zero_grad()
 
-    def parts(self, name: str) -> Parts:
-        return {name: self.network, f"{name}_optimiser": self.optimiser}
+
+class Objective(Learner):
+    """The network in training, which is the generator where there are discriminators."""
+
+    def __init__(self, network: nn.Module, recipe: Any, engine: Accelerator) -> None:
+        super().__init__(network, recipe.optimiser, recipe.lr, recipe, engine)
+        detectors = self.detectors() if getattr(recipe, "discriminator", False) else {}
+        self.discriminators = {name: Discriminator(detectors[name], recipe, engine) for name in detectors}
+        self.parts: Parts = {}  # what a checkpoint holds
+        for name, learner in {"network": self, **self.discriminators}.items():
+            self.parts |= {name: learner.network, f"{name}_optimiser": learner.optimiser}
+
+    def detectors(self) -> dict[str, Detector]:
+        """Fresh discriminators, under names that end in "discriminator"."""
+        raise NotImplementedError
+
+    def step(self, first: Tensor, second: Tensor, /, number: int, lr_factor: float) -> Metrics:
+        raise NotImplementedError
+
+    def validate(self, first: Tensor, second: Tensor, /) -> tuple[Metrics, list[Tensor]]:
+        """Metrics, and the rows of a sample sheet."""
+        raise NotImplementedError
 
 
-class Rival(Player):
-    """A discriminator."""
-
-    def __init__(self, detector: Detector, recipe: Recipe, engine: Accelerator) -> None:
+class Discriminator(Learner):
+    def __init__(self, detector: Detector, recipe: AdversarialRecipe, engine: Accelerator) -> None:
         super().__init__(detector, recipe.discriminator_optimiser, recipe.discriminator_lr, recipe, engine)
 
     def learn(self, cover: Tensor, stego: Tensor, lr_factor: float) -> float:

@@ -38,7 +38,7 @@ CONTROLS = {"hill": (hill, QUIET_RATE), "lsb": (lsb, 3.0)}
 
 
 @dataclass(frozen=True)
-class Subject:
+class Embedder:
     """`name` is a method, a control, or a model's name or folder."""
 
     name: str
