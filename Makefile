@@ -14,6 +14,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # The frozen stegos, from an installed wheel with no PyTorch and the oldest libraries that it admits.
 test-oldest:

@@ -28,12 +28,12 @@ def measured(photos, name, rate=None):
 
 def compress_then_lsb(cover, secret, rate):
     """The same AV1 coding as `stealth`, written over the lowest bits."""
-    data = payload.pack_picture(Picture(secret), int(rate * cover[..., 0].size / 8)).data
+    data = payload.SecretPicture(Picture(secret)).pack(int(rate * cover[..., 0].size / 8))
     stego, bits = cover.flatten(), np.unpackbits(np.frombuffer(data, np.uint8))
     for plane, start in enumerate(range(0, len(bits), stego.size)):
         part = bits[start : start + stego.size]
         stego[: len(part)] = stego[: len(part)] & ~np.uint8(1 << plane) | part << plane
-    revealed = payload.unpack(data).resized(Picture(secret).size).pixels
+    revealed = payload.unpack(data).picture.resized(Picture(secret).size).pixels
     return psnr(cover, stego.reshape(cover.shape)), min(psnr(secret, revealed), 100)
 
 

@@ -12,10 +12,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from higan.envelope.keys import Credential
+import higan
+from higan.envelope.payload import File
 from higan.errors import HiganError
-from higan.methods import robust
-from higan.methods.base import File, Options
 from higan.pictures import Picture, encode_picture, find_pictures, read_picture, to_srgb
 from higan.pictures.channel import Channel
 from higan.pictures.metrics import psnr
@@ -47,9 +46,9 @@ def random_cover(photo: Image.Image, long_side: int, random: np.random.Generator
     return Picture(np.asarray(photo.resize(tuple(size.tolist()), Image.Resampling.LANCZOS, box)))
 
 
-def outcome(stego: Picture, file: File, credential: Credential) -> str:
+def outcome(stego: Picture, file: File, key: bytes) -> str:
     try:
-        return "exact" if robust.reveal(stego, credential, Options()).secret == file else "WRONG"
+        return "exact" if higan.reveal(stego, key=key).secret == file else "WRONG"
     except HiganError as error:
         return type(error).__name__
 
@@ -62,7 +61,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     random = np.random.default_rng(1)
-    credential = Credential(key=random.bytes(32))
+    key = random.bytes(32)
     paths = find_pictures([arguments.photos])
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in TREATMENTS}
     sizes, psnrs = [], []
@@ -70,8 +69,8 @@ def main() -> None:
         photo = to_srgb(read_picture(path)).flattened().to_image()
         for trial in trials:
             cover = random_cover(photo, arguments.long_side, random)
-            file = File(random.bytes(robust.capacity(cover).file_bytes))
-            stego = robust.hide(cover, file, credential, Options()).stego
+            file = File(random.bytes(higan.capacity(cover)["robust"].file_bytes))
+            stego = higan.hide(cover, file, key=key, method="robust").stego
             sizes.append(len(file.data))
             psnrs.append(psnr(cover.pixels, stego.pixels))
             saved = read_picture(Image.open(io.BytesIO(encode_picture(stego, "JPEG"))))
@@ -80,7 +79,7 @@ def main() -> None:
                 for channel in chain:
                     varied = replace(channel, resample=RESAMPLERS[trial % 3], progressive=bool(trial % 2))
                     received = varied.apply(received)
-                outcomes[name][outcome(received, file, credential)] += 1
+                outcomes[name][outcome(received, file, key)] += 1
 
     print(f"{len(sizes)} stegos of {min(sizes):,} to {max(sizes):,} bytes")
     print(f"stego PSNR before JPEG: mean {np.mean(psnrs):.1f} dB, least {min(psnrs):.1f} dB")

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from higan.api.hiding import needs_passphrase
+from higan.api.choices import needs_passphrase
 from higan.errors import CapacityError
 from higan.lab.embedders import Embedder
 from higan.lab.evaluation import Settings, evaluate

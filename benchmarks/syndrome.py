@@ -11,7 +11,7 @@ import numpy as np
 from higan.envelope.keys import PUBLIC
 from higan.lab.photos import standard_photo
 from higan.methods.stealth import blocks
-from higan.methods.stealth.costs import hill_costs
+from higan.methods.stealth.pixels.costs import hill_costs
 from higan.work.arrays import Floats, Uint8s
 
 RATES = (0.02, 0.05, 0.1, 0.2, 0.45, 0.75, 1.0)  # bits a sample

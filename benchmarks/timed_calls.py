@@ -47,9 +47,10 @@ def start():
     import PIL.Image  # noqa: F401
     import typer  # noqa: F401
 
-    from higan.envelope.keys import Credential
+    from higan.envelope.credentials import Passphrase
+    from higan.envelope.sealing import Scheme
 
-    Credential(PASSPHRASE).fresh_keys()
+    Passphrase(PASSPHRASE).sealer(Scheme("floor", 1))
 
 
 def pillow():

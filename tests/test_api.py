@@ -97,7 +97,10 @@ def test_a_stego_used_as_a_cover_gives_the_newer_secret(photo, first, second):
 @pytest.mark.parametrize("method", METHODS)
 def test_saving_a_transparent_cover_without_alpha_keeps_the_secret(photo, tmp_path, method):
     cover = np.dstack([photo("coffee"), np.tile(np.arange(256) * 4, (256, 1)).clip(0, 255).astype(np.uint8)])
-    path = higan.hide(cover, photo("chelsea", 40, 30), key=KEY, method=method).save(tmp_path / "stego.bmp")
+    hidden = higan.hide(cover, photo("chelsea", 40, 30), key=KEY, method=method, format="bmp")
+    path = hidden.save(tmp_path / "stego.bmp")
+    assert np.array_equal(Image.open(path), hidden.image)
+    assert "over white" in hidden.notices[0]
     found = higan.reveal(path, key=KEY)
     assert (found.image.size, found.altered) == ((40, 30), False)
 
@@ -109,6 +112,15 @@ def test_colours_under_a_secrets_transparent_pixels_never_show(photo, method):
     found = higan.reveal(higan.hide(photo("coffee"), secret, key=KEY, method=method).image, key=KEY)
     red, _, blue = np.array(found.image.convert("RGB"), int)[:, :24].mean((0, 1))
     assert blue - red < 30
+
+
+def test_another_format_holds_the_same_picture_or_is_refused(photo):
+    hidden = higan.hide(photo("coffee"), photo("chelsea", 40, 30), key=KEY)
+    for extension in ("png", "webp", "bmp", "tiff"):
+        assert np.array_equal(Image.open(io.BytesIO(hidden.to_bytes(extension))), hidden.image)
+    cutout = np.dstack([photo("coffee"), np.tri(256, k=99, dtype=np.uint8) * 255])
+    with pytest.raises(higan.UsageError, match="transparency"):
+        higan.hide(cutout, b"noon", key=KEY).to_bytes("bmp")
 
 
 def test_saving_guards_files(photo, tmp_path):

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import higan
-from higan.envelope.keys import PUBLIC, Credential
+from higan.envelope.credentials import RawKey
+from higan.envelope.sealing import Sealer
 from higan.methods.neural import header, latent, networks
 from higan.methods.neural.cells import Cells, low_bits
+from higan.methods.neural.packets import PACKET_BYTES, from_packets
 from higan.models import load_model
 from higan.pictures.metrics import psnr, residual_correlation, ssim
 
@@ -69,15 +71,15 @@ def test_the_residual_does_not_show_the_secret(photo):
     assert residual_correlation(cover, hide(cover, secret), secret) < 0.03
 
 
-def test_the_decoder_without_the_key_gives_nothing_of_the_secret(photo):
-    """Even with the sealed header's contents handed over."""
-    secret = photo("astronaut")
-    contents = Cells(256, 256).read(hide(photo("coffee"), secret), np.arange(256))
-    found, _, header_cells = header.open_header(contents, Credential(key=KEY))
-    body = np.delete(contents, header_cells, axis=0)[:, :187].ravel()
-    layout = latent.LatentLayout((32, 32), np.frombuffer(found.strengths, np.uint8), len(body))
-    guess = networks.synthesise(*latent.unpack(body, None, layout, PUBLIC), load_model("keyed", "keyed"))
-    assert abs(np.corrcoef((guess - guess.mean((0, 1))).ravel(), secret.ravel())[0, 1]) < 0.15
+def test_the_carried_packets_are_not_the_secrets_code(photo, monkeypatch):
+    bodies, pack = [], latent.pack
+    monkeypatch.setattr(latent, "pack", lambda *arguments: bodies.append(pack(*arguments)) or bodies[-1])
+    contents = Cells(256, 256).read(hide(photo("coffee"), photo("astronaut")), np.arange(256))
+    ((_, body),) = bodies
+    found, keys, _ = header.open_header(contents, RawKey(KEY))
+    assert np.array_equal(from_packets(contents, found.packets, keys)[0], body)
+    alike = contents[:, None, :PACKET_BYTES] == body.reshape(-1, PACKET_BYTES)  # every cell, every packet
+    assert alike.mean(axis=2).max() < 0.1
 
 
 def test_how_much_changes_depends_on_the_secrets_size_alone(photo):
@@ -196,11 +198,12 @@ def test_covers_without_room_are_refused(photo, shape, cause):
 
 def with_header(stego, **changes):
     cells = Cells(*stego.shape[:2])
-    found, keys, places = header.open_header(cells.read(stego, np.arange(cells.count)), Credential(key=KEY))
+    found, keys, places = header.open_header(cells.read(stego, np.arange(cells.count)), RawKey(KEY))
+    sealer = Sealer(header.SCHEME, lambda: keys)
     cells.put(
         stego,
         places,
-        cells.take(stego, places) & 0xFC | low_bits(replace(found, **changes).sealed(keys)[None]),
+        cells.take(stego, places) & 0xFC | low_bits(replace(found, **changes).sealed(sealer)[None]),
     )
     return stego
 

@@ -10,14 +10,17 @@ from PIL import Image, ImageDraw
 from skimage import data
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
-from higan.envelope import payload
-from higan.envelope.payload import Kind, pack_file, pack_picture, unpack
+from higan.envelope.payload import FILE_OVERHEAD, File, Kind, SecretPicture, unpack
+from higan.envelope.payload.picture import SIDE_LIMIT
 from higan.errors import CapacityError, DamagedError, HiganError, InputError, NewerVersionError
-from higan.methods.base import File
 from higan.pictures import Picture
 
 PHOTO = Picture(data.chelsea()).resized((192, 128))
 NAMES = st.none() | st.text(st.characters(exclude_characters="\0"), min_size=1, max_size=30)
+
+
+def pack_picture(picture, budget):
+    return SecretPicture(picture).pack(budget)
 
 
 def cutout(hidden_colour):
@@ -30,35 +33,34 @@ def cutout(hidden_colour):
 @given(st.binary(max_size=300), st.integers(1, 20), NAMES)
 def test_files_come_back_with_their_names(content, repeats, name):
     file = File(content * repeats, name)
-    assert unpack(pack_file(file)) == file
+    assert unpack(File.pack(file)) == file
 
 
 @pytest.mark.parametrize("size", [1000, 3_000_000])
 def test_files_are_compressed_only_when_it_helps(size):
     noise = np.random.default_rng(0).bytes(size)
-    assert len(pack_file(File(noise))) == size + payload.FILE_OVERHEAD
-    assert len(pack_file(File(noise[: size // 2] + bytes(size // 2)))) < 0.6 * size
+    assert len(File.pack(File(noise))) == size + FILE_OVERHEAD
+    assert len(File.pack(File(noise[: size // 2] + bytes(size // 2)))) < 0.6 * size
 
 
 @pytest.mark.parametrize("name", ["a\0b", "a" * 2000])
 def test_impossible_names_are_refused(name):
     with pytest.raises(InputError):
-        pack_file(File(b"", name))
+        File.pack(File(b"", name))
 
 
 @pytest.mark.parametrize(("budget", "least_psnr"), [(1400, 30), (6000, 37)])
 def test_a_photo_fills_its_budget_at_full_size(budget, least_psnr):
     packed = pack_picture(PHOTO, budget)
-    assert 0.88 * budget < len(packed.data) <= budget
-    assert packed.notices == ()
-    assert psnr(PHOTO.pixels, unpack(packed.data).pixels) > least_psnr
+    assert 0.88 * budget < len(packed) <= budget
+    assert psnr(PHOTO.pixels, unpack(packed).picture.pixels) > least_psnr
 
 
-def test_a_large_photo_is_scaled_with_a_notice():
+def test_a_large_photo_is_scaled():
     photo = Picture(data.astronaut())
     packed = pack_picture(photo, 1000)
-    found = unpack(packed.data)
-    assert f"512×512 to {found.size[0]}×{found.size[1]}" in packed.notices[0]
+    found = unpack(packed).picture
+    assert found.size < photo.size
     assert psnr(photo.pixels, found.resized(photo.size).pixels) > 20
 
 
@@ -66,12 +68,12 @@ def test_lossless_when_it_fits():
     page = Image.new("RGB", (600, 400), "white")
     ImageDraw.Draw(page).text((10, 10), "Meet at the pier at nine", fill="navy")
     for picture, budget in [(Picture(np.asarray(page)), 3000), (PHOTO, 70_000)]:
-        assert np.array_equal(unpack(pack_picture(picture, budget).data).pixels, picture.pixels)
+        assert np.array_equal(unpack(pack_picture(picture, budget)).picture.pixels, picture.pixels)
 
 
 def test_grey_stays_grey():
     grey = Picture(np.repeat(PHOTO.pixels[..., 1:2], 3, axis=2))
-    found = unpack(pack_picture(grey, 1500).data).pixels
+    found = unpack(pack_picture(grey, 1500)).picture.pixels
     assert np.ptp(found, axis=2).max() == 0
     assert psnr(grey.pixels, found) > 30
 
@@ -80,7 +82,7 @@ def test_grey_stays_grey():
 def test_alpha_is_kept_and_what_it_hides_is_not(budget):
     packed = pack_picture(cutout((255, 0, 0)), budget)
     assert packed == pack_picture(cutout((0, 255, 9)), budget)
-    error = unpack(packed.data).flattened().pixels - cutout(0).flattened().pixels.astype(int)
+    error = unpack(packed).picture.flattened().pixels - cutout(0).flattened().pixels.astype(int)
     assert error.std() < 5
 
 
@@ -93,12 +95,12 @@ def test_any_picture_fits_or_is_refused(width, height, transparent, budget):
     except CapacityError:
         assert budget < 200
     else:
-        assert len(packed.data) <= budget
-        assert (unpack(packed.data).size == picture.size) == (not packed.notices)
+        assert len(packed) <= budget
+        assert unpack(packed).picture.size <= picture.size
 
 
 def test_a_strip_longer_than_the_codecs_take_is_scaled():
-    assert unpack(pack_picture(PHOTO.resized((40_000, 4)), 200_000).data).size[0] <= payload.SIDE_LIMIT
+    assert unpack(pack_picture(PHOTO.resized((40_000, 4)), 200_000)).picture.size[0] <= SIDE_LIMIT
 
 
 def test_an_unknown_kind_is_a_newer_version():
@@ -109,7 +111,7 @@ def test_an_unknown_kind_is_a_newer_version():
 def test_decompression_is_capped(monkeypatch):
     bomb = bytes([Kind.DEFLATED_FILE]) + zlib.compress(bytes(1_000_001), wbits=-15)
     assert len(unpack(bomb).data) == 1_000_000
-    monkeypatch.setattr(payload, "FILE_LIMIT", 900_000)
+    monkeypatch.setattr("higan.envelope.payload.file.FILE_LIMIT", 900_000)
     with pytest.raises(DamagedError):
         unpack(bomb)
 
@@ -127,7 +129,7 @@ def test_sizes_are_checked_before_decoding(huge):
 def samples():
     small = cutout(0).resized((48, 32))
     pictures = [(PHOTO, 300), (small, 500), (small, 9000)]
-    return [pack_file(File(b"ab" * 99, "a")), *(pack_picture(*case).data for case in pictures)]
+    return [File.pack(File(b"ab" * 99, "a")), *(pack_picture(*case) for case in pictures)]
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)
@@ -142,4 +144,4 @@ def test_only_higan_errors_escape(which, edits, length):
         mutated[position % len(mutated)] = value
     for candidate in (mutated, mutated[:length]):
         with contextlib.suppress(HiganError):
-            assert isinstance(unpack(bytes(candidate)), File | Picture)
+            assert isinstance(unpack(bytes(candidate)), File | SecretPicture)

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageCms
 from skimage import data
 
-from higan.pictures import Upload, encode_picture, keeps_profile, read_picture, to_srgb
+from higan.pictures import Upload, encode_picture, read_picture, to_srgb
 
 PHOTO = data.astronaut()[::16, ::16]
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -44,7 +44,7 @@ def test_an_rgb_profile_is_kept_until_asked():
 def test_the_profile_is_written_where_promised(file_format):
     grey = Image.fromarray(PHOTO[..., 0]).convert("RGB")  # stored as grey, it could not take an RGB profile
     back = read_picture(Upload(encode_picture(read(grey, SWAPPED), file_format), "out"))
-    assert back.profile == (SWAPPED if keeps_profile(file_format) else None)
+    assert back.profile == (SWAPPED if file_format != "BMP" else None)
 
 
 @pytest.mark.parametrize("profile", [SRGB, SWAPPED[:200], b"nonsense"], ids=["srgb", "cut", "nonsense"])

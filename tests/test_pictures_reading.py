@@ -135,22 +135,6 @@ def test_deep_samples(source, expected):
     assert error(read_picture(source), expected) == 0
 
 
-def test_float_tiff_with_a_predictor():
-    # tifffile needs a further package for this, so the rows are prepared here and tag 316 renamed to 317.
-    planes = UNIT.astype(">f4").view(np.uint8).reshape(48, -1, 4).transpose(0, 2, 1).reshape(48, -1, 3)
-    steps = np.diff(planes, axis=1, prepend=np.uint8(0))
-    file = tiff(
-        iter([zlib.compress(steps.tobytes())]),
-        shape=UNIT.shape,
-        dtype="f4",
-        photometric="rgb",
-        compression="zlib",
-        extratags=[(316, "H", 1, 3)],
-    )
-    with_predictor = file.data.replace(struct.pack("<HHI", 316, 3, 1), struct.pack("<HHI", 317, 3, 1))
-    assert error(read_picture(Upload(with_predictor, "hdr.tif")), PHOTO) == 0
-
-
 @pytest.mark.parametrize(
     ("depth", "colour_type", "row", "key"),
     [

@@ -11,7 +11,7 @@ from PIL import Image, JpegImagePlugin
 from skimage import data
 
 from higan.errors import OutputError, UsageError
-from higan.pictures import Picture, Upload, encode_picture, keeps_alpha, output_format, read_picture
+from higan.pictures import Picture, Upload, encode_picture, output_format, read_picture
 
 PHOTO = data.astronaut()[::8, ::8]
 
@@ -28,7 +28,7 @@ def test_lossless_formats_are_exact(file_format, height, width, grey, transparen
         pixels = np.dstack([pixels, random.choice(np.array([0, 99, 255], np.uint8), (height, width))])
     picture = read_picture(pixels)
     back = read_picture(Upload(encode_picture(picture, file_format), "out"))
-    expected = picture if keeps_alpha(file_format) else picture.flattened()
+    expected = picture if file_format != "BMP" else picture.flattened()
     assert np.array_equal(back.pixels, expected.pixels)
     assert np.array_equal(back.alpha, expected.alpha)
     assert not back.lossy

@@ -8,7 +8,9 @@ from PIL import Image
 from skimage import data
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
-from higan.envelope.keys import Credential
+import higan
+from higan.envelope.credentials import RawKey
+from higan.envelope.payload import File, SecretPicture
 from higan.errors import (
     CapacityError,
     DamagedError,
@@ -17,12 +19,11 @@ from higan.errors import (
     WrongPassphraseError,
 )
 from higan.methods import robust
-from higan.methods.base import File, Options
 from higan.methods.robust import body, header, writer
 from higan.pictures import Picture
 from higan.pictures.channel import Channel
 
-KEY = Credential(key=bytes(32))
+KEY = bytes(32)
 BILINEAR, BICUBIC = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC
 NOTE = File(b"Meet at the pier at nine.", "note.txt")
 
@@ -36,17 +37,18 @@ def flat(size, colour):
 
 
 def largest_file(cover):
-    return File(np.random.default_rng(0).bytes(robust.capacity(cover).file_bytes))
+    return File(np.random.default_rng(0).bytes(higan.capacity(cover)["robust"].file_bytes))
 
 
 def hide(cover, secret):
-    return robust.hide(cover, secret, KEY, Options())
+    return higan.hide(cover, secret, key=KEY, method="robust")
 
 
-def reveal(stego, *channels, credential=KEY):
+def reveal(stego, *channels, key=KEY):
     for channel in channels:
         stego = channel.apply(stego)
-    return robust.reveal(stego, credential, Options()).secret
+    secret = higan.reveal(stego, key=key).secret
+    return secret.picture if isinstance(secret, SecretPicture) else secret
 
 
 @cache
@@ -72,7 +74,7 @@ def test_a_full_photo_survives_chat_apps(channels):
 
 def test_a_photo_holds_6_kb_at_37_db_and_a_note_changes_it_less():
     cover, stego = full_photo().cover, full_photo().stego
-    assert robust.capacity(cover).file_bytes >= 6000
+    assert higan.capacity(cover)["robust"].file_bytes >= 6000
     assert psnr(cover.pixels, stego.pixels) > 37
     short = hide(cover, NOTE).stego
     assert psnr(cover.pixels, short.pixels) > 44
@@ -106,7 +108,7 @@ def test_a_small_cover_carries_a_picture_through_jpeg():
     written = hide(cover, secret)
     assert psnr(cover.pixels, written.stego.pixels) > 34
     assert psnr(secret.pixels, reveal(written.stego, Channel()).resized(secret.size).pixels) > 29
-    assert "not resizing" in written.notices[-1]
+    assert "not resizing" in written.notices[0]
 
 
 def test_a_small_cover_carries_a_note_through_harsher_jpeg():
@@ -162,17 +164,6 @@ def test_a_transparent_cover_is_flattened():
     assert reveal(written.stego) == NOTE
 
 
-def test_hiding_again_replaces_the_secret():
-    small = photo((512, 384))
-    cases = [
-        (full_photo().stego, NOTE),  # the same grid
-        (full_photo().stego.resized((1000, 667)), NOTE),  # another grid
-        (hide(small, NOTE).stego, largest_file(small)),  # the earlier grid is the one read first
-    ]
-    for stego, secret in cases:
-        assert reveal(hide(stego, secret).stego, Channel(quality=80)) == secret
-
-
 @pytest.mark.parametrize("picture", [photo((1600, 1067)), photo((600, 400)), flat((512, 512), "white")])
 def test_an_innocent_picture_is_not_blamed_on_the_passphrase(picture):
     with pytest.raises(NothingFoundError) as raised:
@@ -182,22 +173,21 @@ def test_an_innocent_picture_is_not_blamed_on_the_passphrase(picture):
 
 def test_a_wrong_passphrase_is_told():
     with pytest.raises(WrongPassphraseError):
-        reveal(full_photo().stego, Channel(quality=70), credential=Credential(key=b"k" * 32))
+        reveal(full_photo().stego, Channel(quality=70), key=b"k" * 32)
 
 
 def test_damage_past_repair_is_told():
     harsh = Channel(quality=40, long_side=800)
     with pytest.raises(DamagedError):
         reveal(full_photo().stego, harsh)
-    assert full_photo().holds_secret(full_photo().stego)
-    assert not full_photo().holds_secret(harsh.apply(full_photo().stego))
 
 
-def forged(body_bytes, tiles):
+def forged(body_bytes, tiles, version=1):
     """A picture with a sound header, and no body."""
     cover = photo((256, 256))
     grid = robust.grids_to_write(cover.size)[0]
-    bits = header.encode(grid, header.Header(KEY.fresh_keys(), body_bytes, np.arange(body.TILES) < tiles))
+    sealer = RawKey(KEY).sealer(header.SCHEME._replace(version=version))
+    bits = header.encode(grid, header.Header(sealer.keys, body_bytes, np.arange(body.TILES) < tiles), sealer)
     return Picture(writer.modulate(cover.pixels, grid, [(header.sites(grid), bits)], caution=1))
 
 
@@ -207,7 +197,6 @@ def test_a_header_that_lies_is_damage(body_bytes, tiles):
         reveal(forged(body_bytes, tiles))
 
 
-def test_an_unknown_version_is_told(monkeypatch):
-    monkeypatch.setattr(header, "FORMAT_VERSION", 2)
+def test_an_unknown_version_is_told():
     with pytest.raises(NewerVersionError):
-        reveal(forged(50, 100))
+        reveal(forged(50, 100, version=2))

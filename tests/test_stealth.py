@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from skimage import data
 
-from higan.envelope.keys import PUBLIC, Credential
-from higan.envelope.payload import unpack
+import higan
+from higan.envelope.credentials import RawKey
+from higan.envelope.keys import PUBLIC
+from higan.envelope.payload import File, SecretPicture, unpack
 from higan.errors import (
     CapacityError,
     DamagedError,
@@ -19,15 +21,17 @@ from higan.errors import (
     NothingFoundError,
     UsageError,
 )
-from higan.methods import stealth
-from higan.methods.base import File, Options
-from higan.methods.stealth import blocks, carrier, message
-from higan.methods.stealth.costs import corrections, hill_costs
+from higan.methods import load_method
+from higan.methods.base import Options
+from higan.methods.stealth import blocks
+from higan.methods.stealth.pixels import message
+from higan.methods.stealth.pixels import sites as field_sites
+from higan.methods.stealth.pixels.costs import corrections, hill_costs
 from higan.models import load_model
 from higan.models.tiles import padded
 from higan.pictures import Picture, read_picture
 
-KEY = Credential(key=bytes(range(32)))
+KEY = bytes(range(32))
 NOTE = File(b"meet at noon", "note.txt")
 ASTRONAUT, COFFEE = Image.fromarray(data.astronaut()), Image.fromarray(data.coffee())
 
@@ -41,11 +45,16 @@ def noise(size, name=None):
 
 
 def hide(cover, secret, rate=None):
-    return stealth.hide(cover, secret, KEY, Options(rate=rate))
+    return higan.hide(cover, secret, key=KEY, method="stealth", rate=rate)
 
 
 def reveal(stego):
-    return stealth.reveal(stego, KEY, Options()).secret
+    secret = higan.reveal(stego, key=KEY).secret
+    return secret.picture if isinstance(secret, SecretPicture) else secret
+
+
+def capacity(cover):
+    return load_method("stealth").capacity(cover, Options())
 
 
 def steps(written):
@@ -64,13 +73,11 @@ def saved(picture, file_format, mode=None, **options):
 
 def test_only_the_passphrase_finds_a_file():
     cover = photo()
-    written = stealth.hide(cover, NOTE, Credential("right"), Options())
-    assert stealth.reveal(written.stego, Credential("right"), Options()).secret == NOTE
-    assert written.holds_secret(written.stego)
-    assert not written.holds_secret(cover)
+    written = higan.hide(cover, NOTE, passphrase="right")
+    assert higan.reveal(written.stego, passphrase="right").secret == NOTE
     assert written.notices == ()
     with pytest.raises(NothingFoundError) as wrong:
-        stealth.reveal(written.stego, Credential("wrong"), Options())
+        higan.reveal(written.stego, passphrase="wrong")
     with pytest.raises(NothingFoundError) as clean:
         reveal(cover)
     assert repr(wrong.value) == repr(clean.value)
@@ -80,14 +87,14 @@ def test_only_the_passphrase_finds_a_file():
 @given(st.integers(1, 150), st.integers(1300, 9000), st.sampled_from(["RGB", "L", "1"]), st.floats(0, 1))
 def test_any_cover_holds_any_file_within_its_capacity(width, area, mode, share):
     cover = photo((width, -(-area // width)), mode)
-    secret = noise(int(share * stealth.capacity(cover).file_bytes), "a usual name.bin")
+    secret = noise(int(share * capacity(cover).file_bytes), "a usual name.bin")
     assert reveal(hide(cover, secret).stego) == secret
 
 
 @pytest.mark.parametrize(("mode", "least_rate"), [("RGB", 3), ("L", 1), ("1", 0.9)])
 def test_capacity_is_exact(mode, least_rate):
     cover = photo((160, 130), mode)
-    room = stealth.capacity(cover)
+    room = capacity(cover)
     assert 8 * room.file_bytes >= least_rate * 160 * 130
     secret = noise(room.file_bytes)
     assert reveal(hide(cover, secret).stego) == secret
@@ -102,9 +109,7 @@ def test_capacity_is_exact(mode, least_rate):
 @pytest.mark.parametrize("side", [32, 100])
 def test_a_refusal_names_both_sizes_and_a_cover_that_works(side):
     cover, secret = photo((side, side)), noise(9000, "big.bin")
-    with pytest.raises(
-        CapacityError, match=f"9,000 bytes.* {stealth.capacity(cover).file_bytes:,}"
-    ) as refusal:
+    with pytest.raises(CapacityError, match=f"9,009 bytes.* {capacity(cover).file_bytes:,}") as refusal:
         hide(cover, secret)
     width, height = map(int, re.search(r"(\d+)×(\d+)", str(refusal.value)).groups())
     assert width < 200
@@ -162,7 +167,7 @@ def test_grey_stays_grey(size):
 def test_saturated_covers_move_by_one_level(colour, share):
     pixels = np.full((96, 96, 3), colour, np.uint8)
     pixels[:4] = photo((96, 4), "L").pixels
-    secret = noise(int(share * stealth.capacity(Picture(pixels)).file_bytes), "n" * 64)
+    secret = noise(int(share * capacity(Picture(pixels)).file_bytes), "n" * 64)
     written = hide(Picture(pixels), secret)
     assert np.abs(steps(written)).max() == 1
     assert reveal(written.stego) == secret
@@ -180,7 +185,7 @@ def test_only_opaque_pixels_carry(size):
 
 @pytest.mark.parametrize("cover", [photo((1, 1)), replace(photo(), alpha=np.full((128, 128), 254, np.uint8))])
 def test_too_few_pixels_are_refused(cover):
-    for verb in (stealth.capacity, lambda cover: hide(cover, NOTE)):
+    for verb in (capacity, lambda cover: hide(cover, NOTE)):
         with pytest.raises(CapacityError, match="too small"):
             verb(cover)
     with pytest.raises(NothingFoundError):
@@ -207,7 +212,7 @@ def test_a_jpeg_cover_loses_its_block_grid():
         )
 
     cover = read_picture(Image.open(file))
-    secret = noise(stealth.capacity(cover).file_bytes)
+    secret = noise(capacity(cover).file_bytes)
     written = hide(cover, secret)
     assert written.stego.size == written.cover.size == (252, 252)
     assert "block grid" in written.notices[0]
@@ -254,18 +259,23 @@ def test_two_stegos_of_one_secret_differ():
 def test_a_changed_body_is_damage():
     stego = hide(photo(), noise(500)).stego
     pixels = stego.pixels.reshape(-1, 3).copy()
-    keys = KEY.keys(message.read_field(pixels, carrier.salt_sites(len(pixels)), 16))
-    pixels[np.flatnonzero(carrier.body_mask(len(pixels), keys))[5000]] ^= 1
+    keys = (
+        RawKey(KEY)
+        .opener(message.SCHEME, message.read_field(pixels, field_sites.salt_sites(len(pixels)), 16))
+        .keys
+    )
+    pixels[np.flatnonzero(field_sites.body_mask(len(pixels), keys))[5000]] ^= 1
     with pytest.raises(DamagedError):
         reveal(Picture(pixels.reshape(stego.pixels.shape)))
 
 
-def with_header(*fields):
+def with_header(version, *fields):
     pixels = photo((48, 48)).pixels.reshape(-1, 3).copy()
-    keys, costs = KEY.fresh_keys(), np.ones(len(pixels), np.float32)
-    header = keys.seal("stealth/header", message.HEADER.pack(*fields))
-    message.write_field(pixels[:, 1], costs, carrier.salt_sites(len(pixels)), keys.salt)
-    message.write_field(pixels[:, 1], costs, carrier.header_sites(len(pixels), keys), header)
+    sealer = RawKey(KEY).sealer(message.SCHEME._replace(version=version))
+    keys, costs = sealer.keys, np.ones(len(pixels), np.float32)
+    header = sealer.header(message.HEADER.pack(*fields))
+    message.write_field(pixels[:, 1], costs, field_sites.salt_sites(len(pixels)), keys.salt)
+    message.write_field(pixels[:, 1], costs, field_sites.header_sites(len(pixels), keys), header)
     return Picture(pixels.reshape(48, 48, 3))
 
 
@@ -286,7 +296,7 @@ def test_a_header_that_lies_is_damage(channels, byte_count, high_bits):
 
 
 def test_the_layout_uses_no_sample_twice():
-    layout = blocks.BlockLayout.of(KEY.fresh_keys(), 100_003, 9000)
+    layout = blocks.BlockLayout.of(PUBLIC, 100_003, 9000)
     sites = layout.sites(range(layout.blocks))
     assert len(np.unique(sites)) == sites.size > 99_990
 
@@ -298,7 +308,7 @@ def test_a_bad_rate_is_refused(rate):
 
 
 def test_a_rate_too_low_for_a_picture_is_refused():
-    with pytest.raises(CapacityError, match="higher rate"):
+    with pytest.raises(CapacityError, match="needs more than"):
         hide(photo(), photo(), 0.001)
 
 
@@ -326,9 +336,10 @@ def test_a_reader_written_from_the_specification_agrees(size):
         return sites, np.packbits(specified_syndrome(pixels[sites, 1] & 1, bit_count)).tobytes()
 
     salt_sites, salt = field(PUBLIC, 0, 128)
-    keys = KEY.keys(salt)
+    opener = RawKey(KEY).opener(message.SCHEME, salt)
+    keys = opener.keys
     header_sites, header = field(keys, 1, 192)
-    version, channels, byte_count, high = struct.unpack(">BBIH", keys.unseal("stealth/header", header))
+    channels, byte_count, high = struct.unpack(">BIH", opener.header(header))
     body = np.delete(pixels, [*salt_sites, *header_sites], axis=0)
     samples = body.ravel() if channels == 3 else body[:, 1]
     total, bit_count = len(samples), 8 * byte_count
@@ -339,5 +350,5 @@ def test_a_reader_written_from_the_specification_agrees(size):
     for b in range(block_count):
         block = samples[keys.order("stealth/runs", m) * total // m + (turns + b) % (total // m)]
         bits += specified_syndrome(block >> 1 & 1, high) + specified_syndrome(block & 1, k - high)
-    payload = keys.unseal("stealth/body", np.packbits(bits[:bit_count]).tobytes())
-    assert (version, unpack(payload)) == (1, noise(size))
+    payload = opener.body(np.packbits(bits[:bit_count]).tobytes())
+    assert unpack(payload) == noise(size)

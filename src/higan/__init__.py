@@ -18,8 +18,9 @@ from higan.errors import (
 
 if TYPE_CHECKING:
     from higan.api.detection import Detection, detect
-    from higan.api.hiding import capacity, hide, reveal
+    from higan.api.hiding import capacity, hide
     from higan.api.results import Found, Hidden
+    from higan.api.revealing import reveal
 
 __all__ = [
     "CapacityError",
@@ -45,7 +46,7 @@ __all__ = [
 _LAZY = {
     "capacity": "api.hiding",
     "hide": "api.hiding",
-    "reveal": "api.hiding",
+    "reveal": "api.revealing",
     "detect": "api.detection",
     "Detection": "api.detection",
     "Found": "api.results",

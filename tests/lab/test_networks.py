@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+import higan
 from higan.lab.checkpoint import grow_from
 from higan.lab.export import exported_weights
 from higan.lab.networks import Baluja, ColourNet, Duan, Higan, Keyed, SRNet, XuNet
@@ -11,7 +12,6 @@ from higan.lab.recipe import HidingRecipe
 from higan.lab.trainer import start_engine
 from higan.methods import paper
 from higan.models import load_model
-from higan.pictures import Picture
 from higan.pictures.metrics import psnr
 
 
@@ -114,15 +114,15 @@ def test_the_keyed_onnx_files_match_pytorch(photo):
 
 @torch.no_grad()
 def test_the_papers_onnx_files_match_pytorch_across_tiles(photo, monkeypatch):
-    model, network = shipped("paper", Higan())
+    _, network = shipped("paper", Higan())
     monkeypatch.setattr(paper, "ENCODER_TILE", 128)
     monkeypatch.setattr(paper, "DECODER_TILE", 128)
     cover, secret = photo("coffee", 256, 32), photo("chelsea", 256, 32)
-    stego = paper.hide(Picture(cover), Picture(secret), model).stego
+    stego = higan.hide(cover, secret, model="paper").stego
     expected = network.graphs()["encoder"].function(*(torch.from_numpy(p)[None] for p in (cover, secret)))
     assert psnr(stego.pixels, expected[0].numpy()) > 70
     expected = network.graphs()["decoder"].function(torch.from_numpy(stego.pixels)[None])
-    assert psnr(paper.reveal(stego, model).pixels, expected[0].numpy()) > 70
+    assert psnr(np.array(higan.reveal(stego, model="paper").image), expected[0].numpy()) > 70
 
 
 @torch.no_grad()

@@ -17,7 +17,7 @@ from higan.lab.embedders import Embedder
 from higan.lab.photos import Batches, Split, split_photos
 from higan.lab.recipe import BUNDLED, HidingRecipe, load_recipe, parse_override
 from higan.lab.stegos import StegoBatches
-from higan.methods.stealth.costs import corrections
+from higan.methods.stealth.pixels.costs import corrections
 from higan.models import load_model
 
 TINY = HidingRecipe(

@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from higan.api.hiding import hide, needs_passphrase, reveal
+from higan.api.choices import needs_passphrase
+from higan.api.hiding import hide
+from higan.api.revealing import reveal
 from higan.files import check_output, make_folder, write_file
 from higan.pictures import Picture, encode_picture, read_picture
 from higan.pictures.metrics import amplified_residual, psnr

@@ -1,24 +1,17 @@
 """Scoring a picture with a trained steganalyser (docs/steganalysis.md)."""
 
 import math
-import secrets
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
-from higan.api.hiding import reveal
-from higan.envelope.keys import KEY_BYTES
-from higan.errors import DamagedError, InputError, NothingFoundError
-from higan.models import SHIPPED, Model, load_model
-from higan.pictures import Picture, Source, read_picture
-from higan.work import in_parallel
+from higan.methods import METHODS, load_method
+from higan.models import load_model
+from higan.models.detector import DEFAULT_DETECTOR, SAMPLED_SIDE, mean_logit
+from higan.pictures import Source, read_picture
 from higan.work.arrays import Uint8s
 
-DEFAULT_MODEL = SHIPPED / "detector"
-SAMPLED_SIDE = 768  # a hider changes a picture all over, so a sample of a large one is enough
-SHORTEST_SIDE = 16
 LOUDEST_VOTE = 64
 FLAGGED_SHARE = 0.2  # of lowest bits replaced
 
@@ -39,22 +32,13 @@ class Detection:
 
 def detect(picture: Source, *, model: str | Path | None = None) -> Detection:
     """How much `picture` looks like a stego. With `model`, that network alone decides."""
-    detector, seen = load_model(model or DEFAULT_MODEL, "detector"), read_picture(picture)
-    if model is None and _bears_a_mark(seen):
+    detector, seen = load_model(model or DEFAULT_DETECTOR, "detector"), read_picture(picture)
+    if model is None and any(load_method(name).has_signature(seen) for name in METHODS):
         return Detection(1.0)
     pixels = seen.flattened().pixels
     score = (1 + math.tanh(mean_logit(pixels, detector) / 2)) / 2
     share = replaced_share(pixels) if model is None else 0
     return Detection(max(score, share / (share + FLAGGED_SHARE)))
-
-
-def _bears_a_mark(picture: Picture) -> bool:
-    """`neural` and `robust` have public marks: under any key, they say more than "nothing found"."""
-    try:
-        reveal(picture, key=secrets.token_bytes(KEY_BYTES))
-    except (NothingFoundError, DamagedError) as failure:
-        return type(failure) is not NothingFoundError
-    return True
 
 
 def replaced_share(pixels: Uint8s) -> float:
@@ -78,23 +62,3 @@ def replaced_share(pixels: Uint8s) -> float:
     # Replacing fills both levels of a pair. A table's odd paper and even rules vote alike, but do not.
     pairs = np.bincount(pixels[rows].ravel(), minlength=256).reshape(-1, 2)
     return float(np.clip(share - 3 * error, 0, 2 * pairs.min(1).sum() / pairs.sum()))
-
-
-def mean_logit(pixels: Uint8s, detector: Model) -> float:
-    """Over patches of the size that the detector trained on; at another, its padding would mislead it."""
-    if min(pixels.shape[:2]) < SHORTEST_SIDE:
-        raise InputError(f"a picture under {SHORTEST_SIDE} pixels a side is too small to judge")
-    recipe = detector.card["stages"][-1]["recipe"]
-    side = recipe["crop"] or recipe["patch"] or recipe["size"]
-    tops, lefts = (_patch_starts(length, side) for length in pixels.shape[:2])
-
-    def judge_row(top: int) -> float:
-        patches = (pixels[None, top : top + side, left : left + side] for left in lefts)
-        return fmean(detector.graphs["detector"](picture=patch).item() for patch in patches)
-
-    return fmean(in_parallel("Looking", judge_row, tops))
-
-
-def _patch_starts(length: int, side: int) -> list[int]:
-    count = math.ceil(min(length, SAMPLED_SIDE) / side)
-    return np.linspace(0, max(length - side, 0), count).astype(int).tolist()

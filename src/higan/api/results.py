@@ -1,60 +1,56 @@
 """What `hide` and `reveal` return, and how it becomes a file."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
-from higan.errors import OutputError, UsageError
-from higan.files import FilePath, check_output, safe_name, shown, write_file
-from higan.methods import METHODS
-from higan.methods.base import File, Secret, Written
-from higan.pictures import (
-    Picture,
-    Upload,
-    encode_picture,
-    keeps_alpha,
-    keeps_profile,
-    metrics,
-    output_format,
-    read_picture,
-    to_srgb,
-)
+from higan.envelope.credentials import Credential
+from higan.envelope.payload import File, Secret, SecretPicture
+from higan.errors import CapacityError, DamagedError, NothingFoundError, OutputError, UsageError
+from higan.files import FilePath, check_output, shown, write_file
+from higan.methods import METHODS, load_method
+from higan.methods.base import Options
+from higan.pictures import Picture, Upload, encode_picture, fitted_to, metrics, output_format, read_picture
 
 
 @dataclass(frozen=True)
 class Hidden:
-    """A stego. It has been read back, and it holds the secret."""
+    """A stego's file. It has been read back, and all that this says of it comes from that reading."""
 
     method: str
     notices: tuple[str, ...]
-    written: Written = field(repr=False)
-    _hide_again_as: Callable[[str], "Hidden"] = field(repr=False)
+    cover: Picture = field(repr=False)
+    stego: Picture = field(repr=False)
+    received: Secret = field(repr=False)
+    _credential: Credential = field(repr=False)
     _inputs: tuple[FilePath, ...] = field(repr=False)
 
     @cached_property
     def image(self) -> Image.Image:
-        return self.written.stego.to_image()
+        return self.stego.to_image()
 
     @cached_property
     def psnr(self) -> float:
-        """Of the stego against the cover, in dB over R, G and B, before any JPEG encoding."""
-        return metrics.psnr(self.written.cover.pixels, self.written.stego.pixels)
+        """Of the stego against the cover, in dB over R, G and B."""
+        return metrics.psnr(self.cover.pixels, self.stego.pixels)
 
     def to_bytes(self, format: str = "png") -> bytes:
-        """The stego as a file, which is decoded and checked before it is returned."""
-        file_format, stego = output_format(format), self.written.stego
-        check_survives(self.method, file_format)
-        if _loses_profile(stego, file_format) or _loses_alpha(stego, file_format):
-            return self._hide_again_as(format).to_bytes(format)
-        data = encode_picture(stego, file_format)
-        decoded = read_picture(Upload(data, "the stego"))
-        if not (np.array_equal(decoded.pixels, stego.pixels) or self.written.holds_secret(decoded)):
-            raise OutputError(f"the secret would not survive saving as {file_format}; use .png")
+        """The stego's file, or its pixels in another format that loses nothing of it."""
+        file_format = output_format(format)
+        if file_format == self.stego.file_format and self.stego.source:
+            return self.stego.source
+        check_writes(self.method, file_format)
+        if fitted_to(file_format, self.stego) is not self.stego:
+            raise UsageError(
+                f"{file_format} would lose the cover's profile or transparency: give `hide` that format"
+            )
+        data = encode_picture(self.stego, file_format)
+        if file_format == "JPEG":
+            read_back(self.method, data, self.received, self._credential, Options())
         return data
 
     def save(self, path: FilePath, *, force: bool = False) -> Path:
@@ -81,7 +77,7 @@ class Found:
 
     @cached_property
     def image(self) -> Image.Image | None:
-        return self.secret.to_image() if isinstance(self.secret, Picture) else None
+        return self.secret.picture.to_image() if isinstance(self.secret, SecretPicture) else None
 
     @property
     def data(self) -> bytes | None:
@@ -90,13 +86,11 @@ class Found:
     @property
     def name(self) -> str:
         """A harmless file name: the stored one if there is one."""
-        return safe_name(self.secret.name or "secret.bin") if isinstance(self.secret, File) else "secret.png"
+        return self.secret.file_name
 
     def to_bytes(self, format: str = "png") -> bytes:
         """A file as it was hidden, or a picture in `format`."""
-        if isinstance(self.secret, File):
-            return self.secret.data
-        return encode_picture(self.secret, output_format(format))
+        return self.secret.to_bytes(format)
 
     def save(self, path: FilePath, *, force: bool = False) -> Path:
         """Write atomically, for the owner's eyes only. In a folder, the file gets `name`."""
@@ -110,26 +104,22 @@ class Found:
         return Path(path)
 
 
-def check_survives(method: str, file_format: str) -> None:
-    if file_format == "JPEG" and not (method in METHODS and METHODS[method].survives_jpeg):
-        raise UsageError(
-            f"JPEG would destroy what `{method}` hides: save as .png, or use the method `robust`"
-        )
+def check_writes(method: str, file_format: str) -> None:
+    if file_format == "JPEG" and not METHODS[method].writes_jpeg:
+        raise UsageError(f"JPEG would destroy what `{method}` hides: save as .png")
 
 
-def for_format(cover: Picture, file_format: str) -> Picture:
-    """Whatever the format would do to the pixels must happen before they carry. Mostly that is nothing."""
-    if _loses_profile(cover, file_format):
-        cover = replace(to_srgb(cover), profile=None, notices=cover.notices)
-    if _loses_alpha(cover, file_format):
-        notice = f"{file_format} has no transparency, so the cover was put over white"
-        cover = replace(cover.flattened(), notices=(*cover.notices, notice))
-    return cover
-
-
-def _loses_profile(picture: Picture, file_format: str) -> bool:
-    return picture.profile is not None and not keeps_profile(file_format)
-
-
-def _loses_alpha(picture: Picture, file_format: str) -> bool:
-    return picture.alpha is not None and not keeps_alpha(file_format)
+def read_back(
+    name: str, data: bytes, sent: Secret, credential: Credential, options: Options
+) -> tuple[Picture, Secret]:
+    """A new stego and its secret, as the recipient will get them."""
+    stego, method = read_picture(Upload(data, "the stego")), load_method(name)
+    with suppress(NothingFoundError, DamagedError):
+        got = method.reveal(stego, credential, options).secret
+        if isinstance(sent, SecretPicture) and isinstance(got, SecretPicture):
+            expected = sent.picture.flattened().resized(got.picture.size)
+            if metrics.psnr(expected.pixels, got.picture.flattened().pixels) >= method.min_secret_psnr:
+                return stego, got
+        elif got == sent:
+            return stego, got
+    raise CapacityError("the secret could not be read back from this cover; try another cover")

@@ -75,7 +75,7 @@ def hide(
         )
         _deliver(hidden, output, force)
     if as_json:
-        width, height = hidden.written.stego.size
+        width, height = hidden.stego.size
         facts = {"method": hidden.method, "psnr": hidden.psnr, "width": width, "height": height}
         print_json({"output": str(output), **facts, "notices": hidden.notices})
     else:
@@ -134,8 +134,8 @@ def demo(
     force: Force = False,
 ) -> None:
     """Hide one bundled photo in another, bring it back, and draw a contact sheet."""
+    from higan.api.choices import needs_passphrase
     from higan.api.demo import PASSPHRASE, run_demo
-    from higan.api.hiding import needs_passphrase
 
     with progress_bar():
         captions = run_demo(output, model, force=force)
@@ -163,7 +163,7 @@ def _check_paths(inputs: list[Path | None], output: Path | None, *, force: bool,
 
 
 def _passphrase(model: str | None, file: Path | None, *, confirm: bool) -> str | None:
-    from higan.api.hiding import needs_passphrase
+    from higan.api.choices import needs_passphrase
 
     # For a model without one, a named file goes on to be refused; the environment was not meant for it.
     return get_passphrase(file, confirm=confirm) if file or needs_passphrase(model) else None

@@ -3,17 +3,3 @@
 from higan.files.names import FilePath, safe_name, shown
 from higan.files.reading import MAX_FILE_BYTES, check_length, open_input, read_file, read_stream
 from higan.files.writing import check_output, make_folder, write_file
-
-__all__ = [
-    "MAX_FILE_BYTES",
-    "FilePath",
-    "check_length",
-    "check_output",
-    "make_folder",
-    "open_input",
-    "read_file",
-    "read_stream",
-    "safe_name",
-    "shown",
-    "write_file",
-]

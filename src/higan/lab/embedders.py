@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 import higan
-from higan.api.hiding import needs_passphrase
-from higan.envelope.keys import Credential
-from higan.methods import METHODS, paper
-from higan.methods.stealth import QUIET_RATE, blocks, checked_rate
-from higan.methods.stealth.costs import hill_costs
-from higan.models import HIDING_KINDS, load_model
+from higan.api.choices import checked_rate, named_method, needs_passphrase
+from higan.envelope.credentials import RawKey
+from higan.envelope.keys import Keys
+from higan.envelope.payload import SecretPicture
+from higan.methods import METHODS, load_method
+from higan.methods.base import Options
+from higan.methods.stealth import blocks
+from higan.methods.stealth.pixels.costs import hill_costs
 from higan.pictures import Picture, Upload, encode_picture, read_picture
 from higan.work.arrays import Uint8s
 
@@ -22,7 +24,7 @@ def hill(cover: Uint8s, rate: float) -> Uint8s:
     """Random bits by HILL's costs (Li et al. 2014), with each channel treated as a grey picture."""
     costs = np.stack([hill_costs(cover[..., [channel]]) for channel in range(3)], axis=-1)
     message = secrets.token_bytes(int(rate * cover[..., 0].size / 8))
-    written, _ = blocks.write(cover.ravel(), costs.ravel(), message, Credential(key=KEY).fresh_keys())
+    written, _ = blocks.write(cover.ravel(), costs.ravel(), message, Keys(KEY, secrets.token_bytes(16)))
     return written.reshape(cover.shape)
 
 
@@ -34,7 +36,7 @@ def lsb(cover: Uint8s, rate: float) -> Uint8s:
 
 
 # They carry noise, so they have no secret to reveal. With each, its default bits a pixel.
-CONTROLS = {"hill": (hill, QUIET_RATE), "lsb": (lsb, 3.0)}
+CONTROLS = {"hill": (hill, 0.45), "lsb": (lsb, 3.0)}
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,11 @@ class Embedder:
 
     @property
     def model(self) -> str | None:
-        return None if self.name in METHODS or self.name in CONTROLS else self.name
+        return (
+            None
+            if self.name in CONTROLS or (self.name in METHODS and METHODS[self.name].keyed)
+            else self.name
+        )
 
     @property
     def carries_noise(self) -> bool:
@@ -60,17 +66,15 @@ class Embedder:
         if self.carries_noise:
             control, default_rate = CONTROLS[self.name]
             return control(cover, self.rate or default_rate)
-        if self.model and not needs_passphrase(self.model):
-            # `higan.hide` would refuse the poor results of a half-trained model; the lab wants to see them.
-            return paper.hide(Picture(cover), Picture(secret), load_model(self.model, "plain")).stego.pixels
-        kind = load_model(self.model, *HIDING_KINDS).kind if self.model else self.name
-        method, rate = None if self.model else self.name, self.rate if kind in ("stealth", "costs") else None
-        hidden = higan.hide(cover, secret, key=KEY, method=method, model=self.model, rate=rate)
-        return hidden.written.stego.pixels
+        name = named_method(None, self.model) or self.name
+        options = Options(model=self.model, rate=self.rate if METHODS[name].takes_rate else None)
+        # Not `higan.hide`, which would refuse the poor results of a half-trained model.
+        written = load_method(name).hide(Picture(cover), SecretPicture(Picture(secret)), RawKey(KEY), options)
+        return read_picture(Upload(written.data, "the stego")).pixels
 
     def sent(self, pixels: Uint8s) -> Picture:
         """Through the kind of file that its stegos are sent in."""
-        lossy = self.name in METHODS and METHODS[self.name].survives_jpeg
+        lossy = self.name in METHODS and METHODS[self.name].survives_recompression
         return read_picture(Upload(encode_picture(Picture(pixels), "JPEG" if lossy else "PNG"), "the stego"))
 
     def reveal(self, stego: Picture) -> Picture | None:
@@ -79,5 +83,5 @@ class Embedder:
             found = higan.reveal(stego, key=KEY if needs_passphrase(self.model) else None, model=self.model)
         except (higan.NothingFoundError, higan.DamagedError):
             return None
-        assert isinstance(found.secret, Picture)
-        return found.secret
+        assert isinstance(found.secret, SecretPicture)
+        return found.secret.picture

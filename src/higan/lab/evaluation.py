@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from higan.api.detection import mean_logit
 from higan.errors import CapacityError, InputError
 from higan.files import make_folder, write_file
 from higan.lab.embedders import Embedder
@@ -18,6 +17,7 @@ from higan.lab.logbook import mean_metrics
 from higan.lab.photos import SPLIT_FILE, Split, fingerprint, readable_photos, standard_photo
 from higan.lab.steganalysis import DetectionMetrics, judge
 from higan.models import HIDING_KINDS, Model, load_model
+from higan.models.detector import mean_logit
 from higan.pictures import Picture, encode_picture
 from higan.pictures.channel import Channel
 from higan.pictures.metrics import amplified_residual, quality, residual_correlation

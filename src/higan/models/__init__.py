@@ -6,20 +6,8 @@ from higan.models.cards import (
     HIDING_KINDS,
     RUN_MODEL_FOLDER,
     SHIPPED,
-    Graph,
     Model,
     load_model,
     shipped_names,
 )
-
-__all__ = [
-    "CARD_FILE",
-    "GRAPHS",
-    "HIDING_KINDS",
-    "RUN_MODEL_FOLDER",
-    "SHIPPED",
-    "Graph",
-    "Model",
-    "load_model",
-    "shipped_names",
-]
+from higan.models.runtime import Graph

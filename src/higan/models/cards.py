@@ -1,18 +1,14 @@
 """A trained network as the base install sees it: ONNX files, and the card that vouches for them."""
 
-import hashlib
 import json
 import os
-import threading
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import NDArray
-
 from higan.errors import ModelError
 from higan.files import shown
+from higan.models.runtime import Graph
 
 CARD_FILE = "card.json"
 SHIPPED = Path(__file__).parents[1] / "weights"
@@ -24,28 +20,6 @@ GRAPHS = {
     "costs": ["costs"],
 }
 HIDING_KINDS = ("keyed", "plain", "costs")
-
-
-@dataclass(frozen=True)
-class Graph:
-    path: Path
-    sha256: str
-    halo: int  # an output depends on inputs up to this many pixels away
-
-    def __call__(self, **inputs: NDArray[Any]) -> NDArray[Any]:
-        with _loading:
-            session = _session(self)
-        return session.run(None, inputs)[0]
-
-    def read(self) -> bytes:
-        """The ONNX file, checked against the card."""
-        try:
-            weights = self.path.read_bytes()
-        except OSError:
-            raise ModelError(f"{shown(self.path)} is missing") from None
-        if hashlib.sha256(weights).hexdigest() != self.sha256:
-            raise ModelError(f"{shown(self.path)} does not match the checksum on its card")
-        return weights
 
 
 @dataclass(frozen=True)
@@ -75,6 +49,9 @@ def load_model(name: str | Path, *kinds: str) -> Model:
             graph: Graph(folder / f"{graph}.onnx", str(facts[graph]["sha256"]), int(facts[graph]["halo"]))
             for graph in facts
         }
+        if card["kind"] == "detector" and "patch" not in card:  # 1.0.0 left it to the recipe
+            recipe = card["stages"][-1]["recipe"]
+            card["patch"] = recipe["crop"] or recipe["patch"] or recipe["size"]
         model = Model(str(card["kind"]), int(card["multiple"]), graphs, folder, card)
     except OSError:
         choices = ", ".join(shipped_names())
@@ -92,22 +69,3 @@ def load_model(name: str | Path, *kinds: str) -> Model:
 
 def shipped_names() -> list[str]:
     return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD_FILE}"))
-
-
-_loading = threading.Lock()
-
-
-@lru_cache(maxsize=12)
-def _session(graph: Graph) -> Any:
-    # Read at the import. Without it, ONNX Runtime reports to its maker and keeps a device id on disk.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime  # a tenth of a second, which `robust` need not pay
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # tiles run side by side, which scales better
-    options.log_severity_level = 3
-    options.enable_mem_pattern = False  # tiles differ in shape, and each shape would keep a block of memory
-    # TF32 has too few digits for a picture to come back the same on every machine.
-    cuda = [("CUDAExecutionProvider", {"use_tf32": 0})]
-    providers = cuda if "CUDAExecutionProvider" in onnxruntime.get_available_providers() else []
-    return onnxruntime.InferenceSession(graph.read(), options, providers=[*providers, "CPUExecutionProvider"])

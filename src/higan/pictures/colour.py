@@ -25,7 +25,8 @@ def to_srgb(picture: Picture) -> Picture:
     transform = _transform(picture.profile, "RGB")
     if transform is None:
         return replace(picture, profile=None)
-    return replace(picture, pixels=np.asarray(transform.apply(Image.fromarray(picture.pixels))), profile=None)
+    pixels = np.asarray(transform.apply(Image.fromarray(picture.pixels)))
+    return replace(picture, pixels=pixels, profile=None, source=None)
 
 
 def to_rgb(image: Image.Image, profile: object) -> tuple[Image.Image, bytes | None]:

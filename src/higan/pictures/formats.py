@@ -1,9 +1,10 @@
 """The formats that are read: telling them by their first bytes, and opening each with its own decoder."""
 
 import re
+import struct
 from importlib import import_module
 from pathlib import PurePath
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from PIL import Image
 
@@ -41,6 +42,7 @@ FORMATS = {
     "TIFF": Format(rb"II[*+]\0|MM\0[*+]", (".tif", ".tiff"), "PIL.TiffImagePlugin", "TiffImageFile"),
 }
 SUFFIXES = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes}
+_CANVAS = {"PNG": ">16x2I", "GIF": "<6x2H"}  # the size, which an animation allocates while it is opened
 
 
 def identify(stream: BinaryIO, name: str) -> str:
@@ -64,18 +66,15 @@ def open_image(stream: BinaryIO, file_format: str, name: str) -> Image.Image:
     except ImportError:
         raise InputError(f"{name} is a HEIC picture, which needs the extra: pip install '.[heic]'") from None
 
-    class Limited(getattr(module, entry.opener)):  # type: ignore[misc]
-        """Checks a size as soon as the decoder learns it: animations allocate a canvas while opening."""
-
-        def __setattr__(self, key: str, value: Any) -> None:
-            if key == "_size" and value != (0, 0):
-                check_size(value, name)
-            super().__setattr__(key, value)
-
-    return Limited(stream)
+    if layout := _CANVAS.get(file_format):
+        check_size(struct.unpack_from(layout, stream.read(24)), name)
+        stream.seek(0)
+    image = getattr(module, entry.opener)(stream)
+    check_size(image.size, name)
+    return image
 
 
-def check_size(size: tuple[int, int], name: str) -> None:
+def check_size(size: tuple[int, ...], name: str) -> None:
     width, height = size
     if width * height > MAX_PIXELS:
         raise InputError(f"{name} is {width}×{height}, over the limit of {MAX_PIXELS // 10**6} megapixels")

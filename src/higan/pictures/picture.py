@@ -17,6 +17,7 @@ class Picture:
     profile: bytes | None = field(default=None, repr=False)  # the pixels' RGB ICC profile; None for sRGB
     file_format: str | None = None  # Pillow's name for what it was decoded from, such as "JPEG"
     lossy: bool = False  # it was decoded from a lossy file
+    source: bytes | None = field(default=None, repr=False)  # the file, while the pixels are still its own
     notices: tuple[str, ...] = ()  # what reading it left out, for the user
 
     @property
@@ -39,7 +40,7 @@ class Picture:
             return self
         white = Image.new("RGB", self.size, "white")
         white.paste(Image.fromarray(self.pixels), mask=Image.fromarray(self.alpha))
-        return replace(self, pixels=np.asarray(white), alpha=None)
+        return replace(self, pixels=np.asarray(white), alpha=None, source=None)
 
     def resized(self, size: tuple[int, int]) -> "Picture":
         if size == self.size:

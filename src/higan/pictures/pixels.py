@@ -43,7 +43,8 @@ def as_shown(image: Image.Image) -> Picture:
 
 def to_levels(values: NDArray[Any]) -> Uint8s:
     """8-bit levels from floats or wide integers. Having no stated range, they get the least that fits."""
-    levels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    with np.errstate(all="ignore"):
+        levels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
     peak = float(levels.max())
     is_unit = values.dtype.kind == "f" and levels.mean(dtype=np.float64) < 2  # highlights may overshoot 1
     white = 1 if is_unit else 255 if peak < 256 else max(peak, 65535)

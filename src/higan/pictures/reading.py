@@ -52,6 +52,8 @@ def read_picture(source: Source) -> Picture:
 
 def _from_stream(stream: BinaryIO, name: str) -> Picture:
     file_format = formats.identify(stream, name)
+    source = stream.read()
+    stream = BytesIO(source)
     with _decoding(name, file_format):
         image = None
         if file_format == "TIFF":
@@ -59,7 +61,8 @@ def _from_stream(stream: BinaryIO, name: str) -> Picture:
 
             image = inspect_tiff(stream, name)
         picture = _from_image(image or formats.open_image(stream, file_format, name), name)
-        return replace(picture, lossy=formats.is_lossy_webp(stream)) if file_format == "WEBP" else picture
+        lossy = formats.is_lossy_webp(stream) if file_format == "WEBP" else picture.lossy
+        return replace(picture, lossy=lossy, source=source)
 
 
 def _from_array(array: Uint8s) -> Picture:

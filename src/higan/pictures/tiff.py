@@ -1,6 +1,6 @@
 """What Pillow misses in a TIFF: camera raw files, truncation and floating-point colour."""
 
-import zlib
+import logging
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,7 +12,7 @@ from higan.errors import InputError
 from higan.pictures.formats import NotAPictureError, check_size
 from higan.pictures.pixels import to_levels
 
-_DEFLATE = (8, 32946)
+_RAW_OR_DEFLATED = (1, 8, 32946)
 
 
 def inspect_tiff(stream: BinaryIO, name: str) -> Image.Image | None:
@@ -36,30 +36,16 @@ def inspect_tiff(stream: BinaryIO, name: str) -> Image.Image | None:
 
 
 def _float_colour(stream: BinaryIO, tags: Any, name: str) -> Image.Image:
-    width, height, channels = tags[Tag.ImageWidth], tags[Tag.ImageLength], tags[Tag.SamplesPerPixel]
-    check_size((width, height), name)
-    compression = tags.get(Tag.Compression, 1)
-    in_strips = Tag.StripOffsets in tags and tags.get(Tag.PlanarConfiguration, 1) == 1
-    if not in_strips or compression not in (1, *_DEFLATE) or tags.get(Tag.Predictor) == 2:
-        raise InputError(f"{name} is a floating-point TIFF in a rare layout; save it with 8 or 16 bits")
-    depth = {16: 2, 32: 4, 64: 8}[tags[Tag.BitsPerSample][0]]  # bytes a sample
-    step = tags.get(Tag.RowsPerStrip, height)
-    values = np.empty((height, width, channels), np.float32)
-    strips = zip(range(0, height, step), tags[Tag.StripOffsets], tags[Tag.StripByteCounts], strict=True)
-    for top, start, length in strips:
-        rows = values[top : top + step]
-        stream.seek(start)
-        data = stream.read(length)
-        if compression in _DEFLATE:
-            data = zlib.decompressobj().decompress(data, rows.size * depth)
-        order = "<" if tags.prefix == b"II" else ">"
-        if tags.get(Tag.Predictor) == 3:  # a row is byte planes, high first, each differenced by pixel
-            steps = np.frombuffer(data, np.uint8, rows.size * depth).reshape(len(rows), -1, channels)
-            planes = steps.cumsum(axis=1, dtype=np.uint8).reshape(len(rows), depth, -1)
-            data, order = planes.transpose(0, 2, 1).tobytes(), ">"
-        with np.errstate(all="ignore"):
-            rows[:] = np.frombuffer(data, f"{order}f{depth}", rows.size).reshape(rows.shape)
-    image = Image.fromarray(to_levels(values))
+    import tifffile
+
+    check_size((tags[Tag.ImageWidth], tags[Tag.ImageLength]), name)
+    if tags.get(Tag.Compression, 1) not in _RAW_OR_DEFLATED or tags.get(Tag.Predictor, 1) != 1:
+        raise InputError(f"{name} is a floating-point TIFF in a rare encoding; save it with 8 or 16 bits")
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # it would print what we raise
+    values = tifffile.imread(stream, key=0)
+    image = Image.fromarray(
+        to_levels(np.moveaxis(values, 0, -1) if tags.get(Tag.PlanarConfiguration) == 2 else values)
+    )
     image.format = "TIFF"
     image.info["icc_profile"] = tags.get(Tag.InterColorProfile)
     image.getexif()[Tag.Orientation] = tags.get(Tag.Orientation, 1)

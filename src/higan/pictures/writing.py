@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from dataclasses import replace
 from importlib import import_module
 from io import BytesIO
 from pathlib import PurePath
@@ -12,6 +13,7 @@ from PIL import Image
 
 from higan.errors import OutputError, UsageError
 from higan.files import FilePath, shown
+from higan.pictures.colour import to_srgb
 from higan.pictures.formats import FORMATS, MAX_PIXELS, SUFFIXES
 from higan.pictures.picture import Picture
 from higan.work.arrays import is_grey
@@ -46,12 +48,14 @@ def output_format(path_or_suffix: FilePath) -> str:
     return file_format
 
 
-def keeps_alpha(format: str) -> bool:
-    return _WRITERS[format].alpha
-
-
-def keeps_profile(format: str) -> bool:
-    return _WRITERS[format].profile
+def fitted_to(format: str, picture: Picture) -> Picture:
+    """Whatever the format would do to the pixels must happen before they carry. Mostly that is nothing."""
+    if picture.profile and not _WRITERS[format].profile:
+        picture = to_srgb(picture)
+    if picture.alpha is not None and not _WRITERS[format].alpha:
+        notice = f"{format} has no transparency, so the cover was put over white"
+        picture = replace(picture.flattened(), notices=(*picture.notices, notice))
+    return picture
 
 
 def check_fits(format: str, size: tuple[int, int]) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import PurePath
 
-from higan.api import detection
-from higan.api import hiding as api
+import higan
+from higan.envelope.payload import SecretPicture
 from higan.errors import CapacityError, NothingFoundError, OutputError, UsageError
 from higan.pictures import Picture, Upload, output_format, read_picture
 from higan.web.previews import preview, stego_previews
@@ -30,16 +30,14 @@ def hide(form: HideForm, cover: Upload, secret: Upload) -> Stego:
     choice = "model" if form.model else "method" if form.rate is None else "rate"
     with blaming("secret", {CapacityError: "cover", UsageError: choice, OutputError: "format"}):
         options = form.model_dump(include={"passphrase", "model", "method", "rate", "exact", "format"})
-        hidden = api.hide(picture, secret, **options)
+        hidden = higan.hide(picture, secret, **options)
         report("Saving", 0, 1)
         # The cover's own name, since one like "stego.png" would give the game away.
         name = f"{PurePath(cover.name).stem}.{form.format.rpartition('.')[2].lower()}"
         file, previews = Upload(hidden.to_bytes(form.format), name), None
         if form.previews:
-            stego = _read(file)
-            found = api.reveal(stego, passphrase=form.passphrase, model=form.model)
-            previews = stego_previews(hidden.written.cover, stego, secret, found)
-    width, height = hidden.written.stego.size
+            previews = stego_previews(hidden.cover, hidden.stego, secret, hidden.received)
+    width, height = hidden.stego.size
     return Stego(
         name=name,
         size=len(file.data),
@@ -56,10 +54,10 @@ def hide(form: HideForm, cover: Upload, secret: Upload) -> Stego:
 def reveal(form: RevealForm, stego: Upload) -> Revealed:
     _check_passphrase(form)
     with blaming("stego", {NothingFoundError: "passphrase", UsageError: "passphrase"}):
-        found = api.reveal(_read(stego), passphrase=form.passphrase, model=form.model)
+        found = higan.reveal(_read(stego), passphrase=form.passphrase, model=form.model)
         report("Saving", 0, 1)
         data = found.to_bytes()
-    picture = found.secret if isinstance(found.secret, Picture) else None
+    picture = found.secret.picture if isinstance(found.secret, SecretPicture) else None
     width, height = picture.size if picture else (None, None)
     return Revealed(
         name=found.name,
@@ -76,12 +74,12 @@ def reveal(form: RevealForm, stego: Upload) -> Revealed:
 
 def capacity(cover: Upload) -> Capacities:
     with blaming("cover"):
-        return Capacities(api.capacity(_read(cover)))
+        return Capacities(higan.capacity(_read(cover)))
 
 
 def detect(picture: Upload) -> Verdict:
     with blaming("picture"):
-        return Verdict.model_validate(detection.detect(_read(picture)), from_attributes=True)
+        return Verdict.model_validate(higan.detect(_read(picture)), from_attributes=True)
 
 
 def _read(upload: Upload) -> Picture:

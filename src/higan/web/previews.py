@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from higan.api.results import Found
+from higan.envelope.payload import Secret, SecretPicture
 from higan.pictures import Picture, Upload, encode_picture, read_picture, to_srgb
 from higan.pictures.metrics import amplified_residual, psnr
 from higan.web.schemas import Received, StegoPreviews
@@ -24,7 +24,7 @@ def preview(picture: Picture) -> str:
     return "data:image/png;base64," + base64.b64encode(data).decode()
 
 
-def stego_previews(cover: Picture, stego: Picture, secret: Upload, found: Found) -> StegoPreviews:
+def stego_previews(cover: Picture, stego: Picture, secret: Upload, found: Secret) -> StegoPreviews:
     def draw(view: Picture | int) -> str:
         if isinstance(view, Picture):
             return preview(view)
@@ -37,11 +37,15 @@ def stego_previews(cover: Picture, stego: Picture, secret: Upload, found: Found)
     return StegoPreviews(cover=before, stego=after, residuals=by_gain, received=_received(secret, found))
 
 
-def _received(secret: Upload, found: Found) -> Received:
-    got = found.secret
-    if not isinstance(got, Picture):
-        return Received(name=found.name, size=len(got.data), width=None, height=None, psnr=None, secret=None)
+def _received(secret: Upload, found: Secret) -> Received:
+    if not isinstance(found, SecretPicture):
+        return Received(
+            name=found.file_name, size=len(found.to_bytes()), width=None, height=None, psnr=None, secret=None
+        )
+    got = found.picture
     sent = to_srgb(read_picture(secret)).flattened().resized(got.size)
     width, height = got.size
     quality = psnr(sent.pixels, got.flattened().pixels)
-    return Received(name=found.name, size=None, width=width, height=height, psnr=quality, secret=preview(got))
+    return Received(
+        name=found.file_name, size=None, width=width, height=height, psnr=quality, secret=preview(got)
+    )

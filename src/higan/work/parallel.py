@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from higan.work.progress import Item, track
 
@@ -20,3 +20,8 @@ def in_parallel(label: str, task: Callable[[Item], Result], items: Sequence[Item
         return [future.result() for future in track(label, [pool.submit(task, item) for item in items])]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def both(label: str, first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    results: list[Any] = in_parallel(label, lambda task: task(), [first, second])
+    return results[0], results[1]

@@ -12,8 +12,8 @@ from higan.lab.networks.base import straight_through, to_pixels
 from higan.lab.objectives.base import Metrics, Objective
 from higan.lab.objectives.losses import psnr
 from higan.lab.recipe import AdversarialRecipe
-from higan.methods.stealth.costs import followers, hill_costs
-from higan.methods.stealth.message import TOGETHER_RATE
+from higan.methods.stealth.pixels.costs import followers, hill_costs
+from higan.methods.stealth.pixels.message import TOGETHER_RATE
 
 MIN_RATE = 0.2  # bits a pixel; rates are drawn from here up
 CROPS_A_MOSAIC = 4  # they share one payload, as the smooth and busy parts of a photo do

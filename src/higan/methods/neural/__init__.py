@@ -4,15 +4,23 @@ import math
 
 import numpy as np
 
-from higan.envelope.keys import Credential
-from higan.errors import CapacityError, DamagedError, HiganError
-from higan.methods.base import Capacity, Options, Read, Secret, Written
+from higan.envelope.credentials import Credential
+from higan.envelope.payload import Secret, SecretPicture
+from higan.errors import CapacityError, DamagedError
+from higan.methods.base import Capacity, Method, Options, Read, Written
 from higan.methods.neural import latent, networks
 from higan.methods.neural.cells import PIXELS, Cells, low_bits
-from higan.methods.neural.header import Header, header_places, open_header, picture_digest
+from higan.methods.neural.header import (
+    SCHEME,
+    Header,
+    header_places,
+    open_header,
+    picture_digest,
+    signed_rows,
+)
 from higan.methods.neural.packets import PACKET_BYTES, from_packets, to_packets
 from higan.models import load_model
-from higan.pictures import Picture
+from higan.pictures import Picture, encode_picture
 from higan.work.arrays import Indices
 
 MIN_CELLS = 16  # a cover of 64 × 64
@@ -22,71 +30,72 @@ MIN_PACKETS, CELLS_FOR_REPEATS = 8, 48
 MAX_BLOCKS_A_PACKET = 64
 
 
-def hide(cover: Picture, secret: Secret, credential: Credential, options: Options) -> Written:
-    assert isinstance(secret, Picture)
-    model = load_model(options.model or networks.DEFAULT_MODEL, "keyed")
-    model.graphs["synthesis"].read()  # else the secret would be hidden for a decoder that is not there
-    cells, usable = _usable_cells(cover)
-    secret, notices = _fitted(secret, cover, len(usable))
-    analysed = networks.analyse(secret.pixels, model)  # first, while the key is being derived
-    keys = credential.fresh_keys()
+class Neural(Method):
+    def hide(self, cover: Picture, secret: Secret, credential: Credential, options: Options) -> Written:
+        assert isinstance(secret, SecretPicture)
+        model = load_model(options.model or networks.DEFAULT_MODEL, "keyed")
+        model.graphs["synthesis"].read()  # else the secret would be hidden for a decoder that is not there
+        cells, usable = _usable_cells(cover)
+        picture, notices = _fitted(secret.picture, cover, len(usable))
+        analysed = networks.analyse(picture.pixels, model)  # first, while the key is being derived
+        sealer = credential.sealer(SCHEME)
+        keys = sealer.keys
 
-    # Which cells change depends on the two sizes and the key, never on what the secret shows.
-    header_cells = header_places(usable)
-    free = np.delete(usable, np.searchsorted(usable, header_cells))
-    wanted = latent.spectrum_length(_blocks(secret.size)) * MAX_BITS_A_BLOCK // (8 * PACKET_BYTES)
-    count = min(max(wanted, MIN_PACKETS), len(free))
-    repeats = max(min(CELLS_FOR_REPEATS, len(free)) // count, 1)
-    body_cells = np.sort(free[keys.order("neural/cells", len(free))[: count * repeats]])
+        # Which cells change depends on the two sizes and the key, never on what the secret shows.
+        header_cells = header_places(usable)
+        free = np.delete(usable, np.searchsorted(usable, header_cells))
+        wanted = latent.spectrum_length(_blocks(picture.size)) * MAX_BITS_A_BLOCK // (8 * PACKET_BYTES)
+        count = min(max(wanted, MIN_PACKETS), len(free))
+        repeats = max(min(CELLS_FOR_REPEATS, len(free)) // count, 1)
+        body_cells = np.sort(free[keys.order("neural/cells", len(free))[: count * repeats]])
 
-    layout, body = latent.pack(analysed, count * PACKET_BYTES, keys)
-    del analysed  # twelve bytes a pixel
-    packets = np.tile(to_packets(body, keys), (repeats, 1))
-    stego = cover.with_pixels(networks.write(cover.pixels, cells, body_cells, packets, model))
+        layout, body = latent.pack(analysed, count * PACKET_BYTES, keys)
+        del analysed  # twelve bytes a pixel
+        packets = np.tile(to_packets(body, keys), (repeats, 1))
+        stego = cover.with_pixels(networks.write(cover.pixels, cells, body_cells, packets, model))
 
-    # The header comes last and replaces low bits alone, so that its digest can cover all the rest.
-    digest = picture_digest(stego, cells, header_cells)
-    header = Header(networks.identity(model), secret.size, count, digest, layout.strengths.tobytes())
-    marked = cells.take(stego.pixels, header_cells) & 0xFC | low_bits(header.sealed(keys)[None])
-    cells.put(stego.pixels, header_cells, marked)
+        # The header comes last and replaces low bits alone, so that its digest can cover all the rest.
+        digest = picture_digest(stego, cells, header_cells)
+        header = Header(networks.identity(model), picture.size, count, digest, layout.strengths.tobytes())
+        signed = cells.take(stego.pixels, header_cells) & 0xFC | low_bits(header.sealed(sealer)[None])
+        cells.put(stego.pixels, header_cells, signed)
 
-    def holds_secret(picture: Picture) -> bool:
-        contents = cells.read(picture.pixels, usable)
-        try:
-            found = open_header(contents, credential)[0]
-        except HiganError:
-            return False
-        return found == header and np.array_equal(from_packets(contents, header.packets, keys)[0], body)
+        return Written(encode_picture(stego, options.format), cover, notices)
 
-    return Written(stego, cover, holds_secret, notices)
+    def reveal(self, stego: Picture, credential: Credential, options: Options) -> Read:
+        cells = Cells(*stego.pixels.shape[:2])
+        usable = cells.usable(stego.opaque)  # the digest vouches for opaque pixels alone
+        contents = cells.read(stego.pixels, usable)
+        header, keys, header_rows = open_header(contents, credential)
+        model = networks.find_model(header.model, options.model)
+
+        width, height = header.size
+        blocks = _blocks(header.size)
+        bounded = 0 < math.prod(blocks) <= MAX_BLOCKS_A_PACKET * header.packets
+        if not (bounded and header.packets <= 2 * cells.count):  # before anything is allocated
+            raise DamagedError("the picture is too small for the secret that it names; was it cropped?")
+        body, missing = from_packets(contents, header.packets, keys)
+        if missing.mean() > 0.5:
+            raise DamagedError(
+                f"the picture was changed past repair: {missing.mean():.0%} of the secret is lost"
+            )
+
+        layout = latent.LatentLayout(blocks, np.frombuffer(header.strengths, np.uint8), len(body))
+        lost = missing.repeat(PACKET_BYTES) if missing.any() else None
+        pixels = networks.synthesise(*latent.unpack(body, lost, layout, keys), model)
+        altered = lost is not None or picture_digest(stego, cells, usable[header_rows]) != header.digest
+        return Read(SecretPicture(Picture(np.ascontiguousarray(pixels[:height, :width]))), altered)
+
+    def capacity(self, cover: Picture, options: Options) -> Capacity:
+        width, height = _largest_secret(cover.size, cover, len(_usable_cells(cover)[1]))
+        return Capacity(f"a picture of up to {width}×{height}")
+
+    def has_signature(self, picture: Picture) -> bool:
+        cells = Cells(*picture.pixels.shape[:2])
+        return len(signed_rows(cells.read(picture.pixels, cells.usable(picture.opaque)))) > 1
 
 
-def reveal(stego: Picture, credential: Credential, options: Options) -> Read:
-    cells = Cells(*stego.pixels.shape[:2])
-    usable = cells.usable(stego.opaque)  # the digest vouches for opaque pixels alone
-    contents = cells.read(stego.pixels, usable)
-    header, keys, header_rows = open_header(contents, credential)
-    model = networks.find_model(header.model, options.model)
-
-    width, height = header.size
-    blocks = _blocks(header.size)
-    bounded = 0 < math.prod(blocks) <= MAX_BLOCKS_A_PACKET * header.packets
-    if not (bounded and header.packets <= 2 * cells.count):  # before anything is allocated
-        raise DamagedError("the picture is too small for the secret that it names; was it cropped?")
-    body, missing = from_packets(contents, header.packets, keys)
-    if missing.mean() > 0.5:
-        raise DamagedError(f"the picture was changed past repair: {missing.mean():.0%} of the secret is lost")
-
-    layout = latent.LatentLayout(blocks, np.frombuffer(header.strengths, np.uint8), len(body))
-    lost = missing.repeat(PACKET_BYTES) if missing.any() else None
-    pixels = networks.synthesise(*latent.unpack(body, lost, layout, keys), model)
-    altered = lost is not None or picture_digest(stego, cells, usable[header_rows]) != header.digest
-    return Read(Picture(np.ascontiguousarray(pixels[:height, :width])), altered)
-
-
-def capacity(cover: Picture) -> Capacity:
-    width, height = _largest_secret(cover.size, cover, len(_usable_cells(cover)[1]))
-    return Capacity(f"a picture of up to {width}×{height}")
+METHOD = Neural()
 
 
 def _usable_cells(cover: Picture) -> tuple[Cells, Indices]:
@@ -103,8 +112,6 @@ def _fitted(secret: Picture, cover: Picture, usable_cells: int) -> tuple[Picture
     if secret.alpha is not None:
         notices.append("`neural` cannot keep the secret's transparency, so it was put over white")
     size = _largest_secret(secret.size, cover, usable_cells)
-    if size != secret.size:
-        notices.append("the secret was scaled from {}×{} to {}×{} to fit".format(*secret.size, *size))
     return secret.flattened().resized(size), tuple(notices)
 
 

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from higan.envelope.keys import SALT_BYTES, Credential, Keys
+from higan.envelope.credentials import Credential
+from higan.envelope.keys import SALT_BYTES, Keys
+from higan.envelope.sealing import Scheme, Sealer
 from higan.errors import DamagedError, NothingFoundError, WrongPassphraseError
-from higan.methods.base import FORMAT_VERSION, check_version
 from higan.methods.neural.cells import Cells
 from higan.pictures import Picture
 from higan.work.arrays import Indices, Uint8s
 
+SCHEME = Scheme("neural", 1)
 SIGNATURE = bytes.fromhex("9d4e61c7")
-FIELDS = struct.Struct(">B8sIII15s120s")
+FIELDS = struct.Struct(">8sIII15s120s")
 STRENGTH_BITS = 5
 MAX_SALTS = 3  # each costs a key derivation
 
@@ -28,11 +30,11 @@ class Header:
     digest: bytes
     strengths: bytes  # one for each plane
 
-    def sealed(self, keys: Keys) -> Uint8s:
+    def sealed(self, sealer: Sealer) -> Uint8s:
         bits = np.unpackbits(np.frombuffer(self.strengths, np.uint8)[:, None], axis=1)[:, -STRENGTH_BITS:]
         strengths = np.packbits(bits).tobytes()
-        fields = FIELDS.pack(FORMAT_VERSION, self.model, *self.size, self.packets, self.digest, strengths)
-        return np.frombuffer(SIGNATURE + keys.salt + keys.seal("neural/header", fields), np.uint8)
+        fields = FIELDS.pack(self.model, *self.size, self.packets, self.digest, strengths)
+        return np.frombuffer(SIGNATURE + sealer.salt + sealer.header(fields), np.uint8)
 
 
 def header_places(usable: Indices) -> Indices:
@@ -43,22 +45,26 @@ def header_places(usable: Indices) -> Indices:
     return usable[sorted({int(share * (len(usable) - 1)) for share in shares})]
 
 
+def signed_rows(contents: Uint8s) -> Indices:
+    return np.flatnonzero((contents[:, : len(SIGNATURE)] == np.frombuffer(SIGNATURE, np.uint8)).all(axis=1))
+
+
 def open_header(contents: Uint8s, credential: Credential) -> tuple[Header, Keys, Indices]:
     """The header, its keys, and the rows of `contents` that hold it unharmed."""
-    marked = np.flatnonzero((contents[:, : len(SIGNATURE)] == np.frombuffer(SIGNATURE, np.uint8)).all(axis=1))
-    copies = Counter(contents[number].tobytes() for number in marked)
+    signed = signed_rows(contents)
+    copies = Counter(contents[number].tobytes() for number in signed)
     salts: set[bytes] = set()
     for copy, _ in copies.most_common():
         salt, sealed = copy[len(SIGNATURE) :][:SALT_BYTES], copy[len(SIGNATURE) + SALT_BYTES :]
         if len(salts := salts | {salt}) > MAX_SALTS:
             break
-        keys = credential.keys(salt)
-        if (fields := keys.unseal("neural/header", sealed)) is not None:
-            unharmed = (contents[marked] == np.frombuffer(copy, np.uint8)).all(axis=1)
-            return _parse(fields), keys, marked[unharmed]
-    if len(copies) < len(marked):  # two copies agree, so they are as they were written
+        opener = credential.opener(SCHEME, salt)
+        if (fields := opener.header(sealed)) is not None:
+            unharmed = (contents[signed] == np.frombuffer(copy, np.uint8)).all(axis=1)
+            return _parse(fields), opener.keys, signed[unharmed]
+    if len(copies) < len(signed):  # two copies agree, so they are as they were written
         raise WrongPassphraseError("the passphrase is wrong")
-    if len(marked) > 1:  # a single signature can be chance: one 100-megapixel photo in 10,000 has one
+    if len(signed) > 1:  # a single signature can be chance: one 100-megapixel photo in 10,000 has one
         raise DamagedError("the picture was changed past repair, or the passphrase is wrong")
     raise NothingFoundError("no `neural` header")
 
@@ -73,8 +79,7 @@ def picture_digest(stego: Picture, cells: Cells, header_cells: Indices) -> bytes
 
 
 def _parse(fields: bytes) -> Header:
-    check_version(fields[0])
-    _, model, width, height, packets, digest, packed = FIELDS.unpack(fields)
+    model, width, height, packets, digest, packed = FIELDS.unpack(fields)
     bits = np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, STRENGTH_BITS)
     return Header(
         model, (width, height), packets, digest, (np.packbits(bits, axis=1) >> 8 - STRENGTH_BITS).tobytes()

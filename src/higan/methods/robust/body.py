@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from higan.coding import correction
-from higan.envelope.keys import TAG_BYTES, Keys
+from higan.envelope.keys import Keys
+from higan.envelope.sealing import TAG_BYTES, Opener
 from higan.methods.robust import header
 from higan.methods.robust.grid import Grid
 from higan.methods.robust.header import TILES, TILES_A_SIDE, Header
@@ -37,22 +38,18 @@ def sites(grid: Grid, head: Header) -> Sites:
     return Sites.at(grid, index[chosen], head.keys, "robust/dither", double=bits[chosen] == 2)
 
 
-def seal(keys: Keys, payload: bytes) -> bytes:
-    return keys.seal("robust/body", payload)
-
-
 def encode(sealed: bytes, keys: Keys, bit_count: int) -> Uint8s:
     """The bits for the body's sites."""
     return correction.protect(sealed, bit_count)[keys.order("robust/order", bit_count)]
 
 
-def decode(llrs: Floats, head: Header) -> bytes | None:
+def decode(llrs: Floats, head: Header, opener: Opener) -> bytes | None:
     """The payload, or None if the noise is past correcting."""
     if not TAG_BYTES <= head.body_bytes <= llrs.size // 8:
         return None
     ordered = np.empty_like(llrs)
     ordered[head.keys.order("robust/order", llrs.size)] = llrs
-    return head.keys.unseal("robust/body", correction.recover(ordered, head.body_bytes))
+    return opener.body(correction.recover(ordered, head.body_bytes))
 
 
 def _bytes_in(grid: Grid, bits: int) -> int:

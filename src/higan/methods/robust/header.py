@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from higan.coding import correction
-from higan.envelope.keys import PUBLIC, SALT_BYTES, TAG_BYTES, Credential, Keys
+from higan.envelope.credentials import Credential
+from higan.envelope.keys import PUBLIC, SALT_BYTES, Keys
+from higan.envelope.sealing import HEADER_OVERHEAD, Opener, Scheme, Sealer
 from higan.errors import DamagedError, WrongPassphraseError
-from higan.methods.base import FORMAT_VERSION, check_version
 from higan.methods.robust.grid import Grid
 from higan.methods.robust.lattice import Sites
 from higan.work.arrays import Floats, Mask, Uint8s
 
+SCHEME = Scheme("robust", 1)
 TILES_A_SIDE = 10
 TILES = TILES_A_SIDE**2
 PAST_REPAIR = "this picture holds a secret, but it was compressed, resized or edited past repair"
@@ -20,7 +22,7 @@ PAST_REPAIR = "this picture holds a secret, but it was compressed, resized or ed
 _MIN_SITES = 1152
 _PILOT_SHARE = 9  # one site in nine carries a known 0
 _SIGNATURE_THRESHOLD = 18  # an innocent picture passes once in e^18, or 66 million
-_MESSAGE_BYTES = SALT_BYTES + (1 + 3 + 13 + TAG_BYTES) + 4
+_MESSAGE_BYTES = SALT_BYTES + (3 + 13 + HEADER_OVERHEAD) + 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +43,11 @@ def sites(grid: Grid) -> Sites:
     return Sites.at(grid, PUBLIC.order(f"{purpose}/order", site_count(grid)), PUBLIC, f"{purpose}/dither")
 
 
-def encode(grid: Grid, header: Header) -> Uint8s:
+def encode(grid: Grid, header: Header, sealer: Sealer) -> Uint8s:
     """A bit for each of `sites(grid)`."""
-    fields = (
-        bytes([FORMAT_VERSION]) + header.body_bytes.to_bytes(3, "big") + np.packbits(header.tiles).tobytes()
+    message = sealer.salt + sealer.header(
+        header.body_bytes.to_bytes(3, "big") + np.packbits(header.tiles).tobytes()
     )
-    message = header.keys.salt + header.keys.seal("robust/header", fields)
     pilots = np.zeros(_pilot_count(grid), np.uint8)
     return np.concatenate([pilots, correction.protect(_checked(message), site_count(grid) - pilots.size)])
 
@@ -64,18 +65,17 @@ def find(grid: Grid, coefficients: Floats) -> Floats | None:
     return np.cos(phases[pilots:] - np.angle(resultant))
 
 
-def decode(llrs: Floats, credential: Credential) -> Header:
+def decode(llrs: Floats, credential: Credential) -> tuple[Header, Opener]:
     checked = correction.recover(llrs, _MESSAGE_BYTES)
     message = checked[:-4]
     if checked != _checked(message):
         raise DamagedError(PAST_REPAIR)
-    keys = credential.keys(message[:SALT_BYTES])
-    fields = keys.unseal("robust/header", message[SALT_BYTES:])
+    opener = credential.opener(SCHEME, message[:SALT_BYTES])
+    fields = opener.header(message[SALT_BYTES:])
     if fields is None:
         raise WrongPassphraseError("this picture holds a secret, but the passphrase does not open it")
-    check_version(fields[0])
-    tiles = np.unpackbits(np.frombuffer(fields[4:], np.uint8), count=TILES).astype(np.bool_)
-    return Header(keys, int.from_bytes(fields[1:4], "big"), tiles)
+    tiles = np.unpackbits(np.frombuffer(fields[3:], np.uint8), count=TILES).astype(np.bool_)
+    return Header(opener.keys, int.from_bytes(fields[:3], "big"), tiles), opener
 
 
 def _checked(message: bytes) -> bytes:

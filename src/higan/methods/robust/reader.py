@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from higan.envelope.keys import Credential
+from higan.envelope.credentials import Credential
 from higan.errors import DamagedError, HiganError, NothingFoundError
 from higan.methods.robust import body, header
 from higan.methods.robust.grid import Grid, grids_to_read
@@ -20,10 +20,10 @@ _TRIES = 3
 
 def read(pixels: Uint8s, credential: Credential) -> bytes:
     for grid, coefficients, llrs in signatures(pixels):
-        head = header.decode(llrs, credential)
+        head, opener = header.decode(llrs, credential)
         sites = body.sites(grid, head)
         for restored in _restorations(pixels, grid, coefficients, sites):
-            if (payload := body.decode(sites.llrs(restored), head)) is not None:
+            if (payload := body.decode(sites.llrs(restored), head, opener)) is not None:
                 return payload
         raise DamagedError(header.PAST_REPAIR)
     raise NothingFoundError("this picture bears no signature of the robust method")

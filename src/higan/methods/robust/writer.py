@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from higan.envelope.keys import Credential, Keys
+from higan.envelope.credentials import Credential
+from higan.envelope.keys import Keys
 from higan.errors import CapacityError
 from higan.methods.robust import body, header, reader
 from higan.methods.robust.basis import BLOCK
@@ -19,13 +20,14 @@ _CLOSE_ENOUGH = 0.45  # in coefficient units; rounding to 8 bits alone leaves 0.
 
 def write(pixels: Uint8s, grid: Grid, credential: Credential, payload: bytes) -> Uint8s:
     """The least changed stego that passes the profile's trial."""
-    keys = credential.fresh_keys()
+    sealer = credential.sealer(header.SCHEME)
+    keys = sealer.keys
     pixels = _without_other_signatures(pixels, grid, keys)
-    sealed = body.seal(keys, payload)
+    sealed = sealer.body(payload)
     head = header.Header(keys, len(sealed), body.choose_tiles(grid, grid.read(pixels), len(sealed)))
     sites = body.sites(grid, head)
     parts = [
-        (header.sites(grid), header.encode(grid, head)),
+        (header.sites(grid), header.encode(grid, head, sealer)),
         (sites, body.encode(sealed, keys, sites.bit_count)),
     ]
     for caution in _CAUTIONS:

@@ -5,15 +5,18 @@ import struct
 import numpy as np
 
 from higan.coding import syndrome
-from higan.envelope.keys import SALT_BYTES, TAG_BYTES, Credential, Keys
+from higan.envelope.credentials import Credential
+from higan.envelope.keys import SALT_BYTES
+from higan.envelope.sealing import HEADER_OVERHEAD, TAG_BYTES, Scheme
 from higan.errors import DamagedError, NothingFoundError
-from higan.methods.base import FORMAT_VERSION, check_version
-from higan.methods.stealth import blocks, carrier
-from higan.methods.stealth.carrier import GREEN
+from higan.methods.stealth import blocks
+from higan.methods.stealth.pixels import sites
+from higan.methods.stealth.pixels.sites import GREEN
 from higan.work.arrays import Floats, Indices, Mask, Uint8s, is_grey
 
-HEADER = struct.Struct(">BBIH")  # version, samples a pixel, sealed body's bytes, high layer's bits a block
-OVERHEAD = SALT_BYTES + HEADER.size + 2 * TAG_BYTES
+SCHEME = Scheme("stealth", 1)
+HEADER = struct.Struct(">BIH")  # samples a pixel, sealed body's bytes, high layer's bits a block
+OVERHEAD = SALT_BYTES + HEADER.size + HEADER_OVERHEAD + TAG_BYTES
 
 # Bits a pixel up to which green alone carries. Past it a detector wins anyway, so keep distortion low.
 TOGETHER_RATE = 0.75
@@ -22,7 +25,7 @@ TOGETHER_RATE = 0.75
 def room(pixels: Uint8s) -> int:
     """The longest payload that pixels[count, 3] hold: 1¼ bits a sample, falling to 1 as they saturate."""
     samples = pixels[:, GREEN, None] if is_grey(pixels) else pixels
-    reserved = 2 * carrier.field_length(len(pixels)) * samples.shape[1]
+    reserved = 2 * sites.field_length(len(pixels)) * samples.shape[1]
     unsaturated = int(np.count_nonzero(samples) - np.count_nonzero(samples == 255))
     bits = samples.size - reserved
     if unsaturated > 0.45 * samples.size:
@@ -32,58 +35,66 @@ def room(pixels: Uint8s) -> int:
 
 def is_light(payload: bytes, count: int) -> bool:
     """Whether green alone carries the payload in `count` pixels of any colour."""
-    return 8 * (len(payload) + TAG_BYTES) <= TOGETHER_RATE * (count - 2 * carrier.field_length(count))
+    return 8 * (len(payload) + TAG_BYTES) <= TOGETHER_RATE * (count - 2 * sites.field_length(count))
 
 
 def write(
-    pixels: Uint8s, costs: Floats, polarities: Floats | None, follows: Mask, payload: bytes, keys: Keys
+    pixels: Uint8s,
+    costs: Floats,
+    polarities: Floats | None,
+    follows: Mask,
+    payload: bytes,
+    credential: Credential,
 ) -> Uint8s:
     """Pixels[count, 3], changed to carry the payload. Costs and polarities are [count]."""
-    sealed = keys.seal("stealth/body", payload)
-    mask, green = carrier.body_mask(len(pixels), keys), pixels[:, GREEN].copy()
+    sealer = credential.sealer(SCHEME)
+    keys, sealed = sealer.keys, sealer.body(payload)
+    mask, green = sites.body_mask(len(pixels), keys), pixels[:, GREEN].copy()
     grey = is_grey(pixels)
     if grey or is_light(payload, len(pixels)):
         channels, body_polarities = 1, None if polarities is None else polarities[mask]
         green[mask], high_bits = blocks.write(green[mask], costs[mask], sealed, keys, body_polarities)
     else:
-        channels, body = 3, carrier.select(pixels, mask).ravel()
+        channels, body = 3, sites.select(pixels, mask).ravel()
         body, high_bits = blocks.write(body, np.sqrt(costs[mask]), sealed, keys)  # flatter: fewer changes
-        pixels = carrier.replaced(pixels, mask, body.reshape(-1, 3))
+        pixels = sites.replaced(pixels, mask, body.reshape(-1, 3))
         green = pixels[:, GREEN].copy()
 
-    header = keys.seal("stealth/header", HEADER.pack(FORMAT_VERSION, channels, len(sealed), high_bits))
-    write_field(green, costs, carrier.salt_sites(len(pixels)), keys.salt)
-    write_field(green, costs, carrier.header_sites(len(pixels), keys), header)
-    return carrier.with_green(pixels, green, follows | grey)
+    header = sealer.header(HEADER.pack(channels, len(sealed), high_bits))
+    write_field(green, costs, sites.salt_sites(len(pixels)), keys.salt)
+    write_field(green, costs, sites.header_sites(len(pixels), keys), header)
+    return sites.with_green(pixels, green, follows | grey)
 
 
 def read(pixels: Uint8s, credential: Credential) -> bytes:
     """The payload. A picture that holds none costs one key derivation and two short syndromes."""
     nothing = NothingFoundError("this picture holds nothing for this passphrase")
-    if len(pixels) < carrier.MIN_PIXELS:
+    if len(pixels) < sites.MIN_PIXELS:
         raise nothing
-    keys = credential.keys(read_field(pixels, carrier.salt_sites(len(pixels)), SALT_BYTES))
-    sealed_header = read_field(pixels, carrier.header_sites(len(pixels), keys), HEADER.size + TAG_BYTES)
-    header = keys.unseal("stealth/header", sealed_header)
+    opener = credential.opener(
+        SCHEME, read_field(pixels, sites.salt_sites(len(pixels)), credential.salt_bytes)
+    )
+    keys = opener.keys
+    sealed_header = read_field(pixels, sites.header_sites(len(pixels), keys), HEADER.size + HEADER_OVERHEAD)
+    header = opener.header(sealed_header)
     if header is None:
         raise nothing
-    version, channels, byte_count, high_bits = HEADER.unpack(header)
-    check_version(version)
+    channels, byte_count, high_bits = HEADER.unpack(header)
 
-    body = carrier.select(pixels, carrier.body_mask(len(pixels), keys))
+    body = sites.select(pixels, sites.body_mask(len(pixels), keys))
     samples = (body if channels == 3 else body[:, GREEN]).ravel()
     sealed = blocks.read(samples, byte_count, high_bits, keys) if channels in (1, 3) else None
-    payload = None if sealed is None else keys.unseal("stealth/body", sealed)
+    payload = None if sealed is None else opener.body(sealed)
     if payload is None:
         raise DamagedError("a stealth secret is here, but the picture was changed, and every pixel is needed")
     return payload
 
 
-def write_field(green: Uint8s, costs: Floats, sites: Indices, data: bytes) -> None:
+def write_field(green: Uint8s, costs: Floats, places: Indices, data: bytes) -> None:
     # The low layer alone: it works in any cover, so a reader need not be told a split.
     bits = np.unpackbits(np.frombuffer(data, np.uint8))
-    green[sites] = syndrome.embed(green[None, sites], costs[None, sites], bits[None], high_bits=0)[0]
+    green[places] = syndrome.embed(green[None, places], costs[None, places], bits[None], high_bits=0)[0]
 
 
-def read_field(pixels: Uint8s, sites: Indices, byte_count: int) -> bytes:
-    return np.packbits(syndrome.extract(pixels[None, sites, GREEN], 8 * byte_count, high_bits=0)).tobytes()
+def read_field(pixels: Uint8s, places: Indices, byte_count: int) -> bytes:
+    return np.packbits(syndrome.extract(pixels[None, places, GREEN], 8 * byte_count, high_bits=0)).tobytes()
