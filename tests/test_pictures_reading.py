@@ -48,7 +48,7 @@ def error(picture, expected):
         ("WEBP", {"quality": 95}, True, 6),
         ("WEBP", {"quality": 95, "icc_profile": b"VP8Lodd"}, True, 6),
         ("JPEG", {"quality": 95, "progressive": True}, True, 6),
-        ("AVIF", {"quality": 95, "speed": 10}, True, 6),
+        ("AVIF", {"quality": 95, "speed": 10}, False, 6),
     ],
 )
 def test_formats_are_told_by_content(tmp_path, file_format, options, lossy, tolerance):
@@ -175,7 +175,7 @@ def test_the_first_frame_is_used(file_format):
         assert error(picture, np.asarray(first)) < 3
         assert picture.file_format == file_format.replace("MPO", "JPEG")
         assert ["only the first" in notice for notice in picture.notices] == [True] * (file_format != "MPO")
-    assert read_picture(file).lossy == (file_format in ("WEBP", "AVIF", "MPO"))
+    assert read_picture(file).lossy == (file_format in ("WEBP", "MPO"))
 
 
 def test_arrays_are_copied():

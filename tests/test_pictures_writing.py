@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, JpegImagePlugin
+from PIL import Image
 from skimage import data
 
 from higan.errors import OutputError, UsageError
@@ -51,12 +51,6 @@ def test_no_metadata_is_carried_over(file_format):
     written = encode_picture(picture, file_format)
     assert written == encode_picture(Picture(picture.pixels), file_format)
     assert not any(word in written.lower() for word in (b"my address", b"higan", b"pillow"))
-
-
-def test_jpeg_keeps_full_colour_resolution_and_heeds_quality():
-    fine, coarse = (encode_picture(Picture(PHOTO), "JPEG", quality=quality) for quality in (95, 50))
-    assert JpegImagePlugin.get_sampling(Image.open(BytesIO(coarse))) == 0
-    assert len(coarse) < len(fine) * 0.6
 
 
 @pytest.mark.parametrize(("file_format", "longest"), [("WEBP", 16383), ("JPEG", 65500)])

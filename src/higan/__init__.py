@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 from higan.errors import (
     CapacityError,
     DamagedError,
+    DetectableError,
     HiganError,
     InputError,
     ModelError,
     NewerVersionError,
     NothingFoundError,
     OutputError,
+    UnsupportedError,
     UsageError,
+    UsedCoverError,
     WrongPassphraseError,
 )
 
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CapacityError",
     "DamagedError",
+    "DetectableError",
     "Detection",
     "Found",
     "Hidden",
@@ -34,7 +38,9 @@ __all__ = [
     "NewerVersionError",
     "NothingFoundError",
     "OutputError",
+    "UnsupportedError",
     "UsageError",
+    "UsedCoverError",
     "WrongPassphraseError",
     "capacity",
     "detect",

@@ -1,10 +1,16 @@
 """Every expected failure. Each message is one line that names the cause."""
 
+import re
+
 
 class HiganError(Exception):
     """The base of all expected failures. `exit_code` is what the command line returns."""
 
     exit_code = 1
+
+
+class UnsupportedError(HiganError):
+    """A library on this machine was built without something that the job needs."""
 
 
 class UsageError(HiganError):
@@ -21,6 +27,14 @@ class InputError(HiganError):
 
 class CapacityError(InputError):
     """The cover is too small for the secret."""
+
+
+class DetectableError(CapacityError):
+    """The secret is past the cover's quiet limit."""
+
+
+class UsedCoverError(InputError):
+    """The cover is already a stego, whose secret could outlast the new one."""
 
 
 class ModelError(InputError):
@@ -53,3 +67,9 @@ class OutputError(HiganError):
     """The output cannot be written, or would replace a file that must be kept."""
 
     exit_code = 7
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Native libraries, the loader and the thread starter each have their own way of saying so."""
+    words = "bad_alloc|(to|cannot) allocate|(out of|insufficient) memory|map segment|start new thread"
+    return isinstance(error, MemoryError) or bool(re.search(words, str(error), re.IGNORECASE))

@@ -42,3 +42,8 @@ def checked_rate(rate: object) -> float | None:
     if isinstance(rate, bool) or not isinstance(rate, Real) or not (rate <= MAX_RATE and float(rate) > 0):
         raise UsageError(f"the rate is a number of bits a pixel, above 0 and at most {MAX_RATE}")
     return float(rate)
+
+
+def check_writes(method: str, file_format: str) -> None:
+    if file_format == "JPEG" and not METHODS[method].writes_jpeg:
+        raise UsageError(f"JPEG would destroy what `{method}` hides: save as .png")

@@ -1,21 +1,24 @@
 """`hide` and `capacity`."""
 
+import os
 from pathlib import Path
 
-from higan.api.choices import checked_rate, credential_for, named_method, needs_passphrase
-from higan.api.inputs import paths_of, read_secret
-from higan.api.results import Hidden, check_writes, read_back
-from higan.envelope.payload import File, SecretPicture
+from higan.api.choices import check_writes, checked_rate, credential_for, named_method
+from higan.api.inputs import loaded, read_cover, read_secret
+from higan.api.readback import read_back
+from higan.api.results import Hidden
+from higan.envelope.payload import Secret, SecretPicture
 from higan.errors import CapacityError, UsageError
-from higan.methods import METHODS, default_method, load_method
+from higan.files import files_behind, read_file
+from higan.methods import DEFAULT_METHOD, METHODS, load_method
 from higan.methods.base import Capacity, Options
-from higan.pictures import Source, check_fits, fitted_to, output_format, read_picture
+from higan.pictures import Source, Upload, check_fits, output_format
 from higan.work import both
 
 
 def hide(
     cover: Source,
-    secret: Source | bytes,
+    secret: Source | Secret | bytes,
     *,
     passphrase: str | None = None,
     key: bytes | None = None,
@@ -24,48 +27,48 @@ def hide(
     rate: float | None = None,
     exact: bool = False,
     format: str = "png",
+    allow_detectable: bool = False,
+    keep_metadata: bool = False,
 ) -> Hidden:
     """Hide a picture, a file or bytes in `cover`. docs/library.md explains the arguments."""
-    options = Options(output_format(format), model, checked_rate(rate))
-    credential = credential_for(needs_passphrase(model, method), passphrase, key)
+    name = named_method(method, model) or DEFAULT_METHOD
+    credential = credential_for(METHODS[name].keyed, passphrase, key)
+    options = Options(
+        output_format(format), model, checked_rate(rate), allow_detectable, credential.salt_bytes
+    )
+    if rate is not None and not METHODS[name].takes_rate:
+        raise UsageError(f"`{name}` takes no rate")
+    check_writes(name, options.format)
+    inputs, given = files_behind(cover, secret), loaded(secret)
+    if isinstance(cover, str | os.PathLike):
+        cover = Upload(read_file(cover), os.fspath(cover))  # fails before the slow key is begun
+
     with credential.deriving_ahead():
-        picture, content = both(
+        picture, read = both(
             "Reading",
-            lambda: fitted_to(options.format, read_picture(cover)),
-            lambda: read_secret(secret, exact),
+            lambda: read_cover(cover, options.format, keep_metadata),
+            lambda: read_secret(given, exact),
         )
-        is_picture = isinstance(content, SecretPicture)
-        name = named_method(method, model) or default_method(
-            jpeg=options.format == "JPEG", exact=rate is not None or not is_picture
-        )
-        if rate is not None and not METHODS[name].takes_rate:
-            raise UsageError(f"`{name}` takes no rate")
-        if not (is_picture or METHODS[name].takes_files):
-            raise UsageError(f"`{name}` hides pictures, not exact files: use the default method")
-        check_writes(name, options.format)
+        content, notices = read
+        if not (isinstance(content, SecretPicture) or METHODS[name].takes_files):
+            cause = f"`{name}` hides only 8-bit pictures: leave the method out to hide this exactly"
+            raise UsageError("; ".join([*notices, cause]))
         check_fits(options.format, picture.size)
         written = load_method(name).hide(picture, content, credential, options)
     stego, received = read_back(name, written.data, content, credential, options)
-    notices = [*picture.notices, *written.notices]
-    if isinstance(content, SecretPicture) and isinstance(received, SecretPicture):
-        notices += content.picture.notices
-        if received.picture.size != content.picture.size:
-            notices.append(
-                "the secret was scaled from {}×{} to {}×{} to fit".format(
-                    *content.picture.size, *received.picture.size
-                )
-            )
-    if isinstance(content, File) and not content.data:
-        notices.append("the secret is an empty file")
-    return Hidden(name, tuple(notices), written.cover, stego, received, credential, paths_of(cover, secret))
+    notices = (*picture.notices, *notices, *written.notices, *received.notices)
+    return Hidden(name, notices, written.cover, stego, received, credential, inputs)
 
 
-def capacity(cover: Source) -> dict[str, Capacity]:
-    """What each method can hide in `cover`."""
-    picture, capacities = read_picture(cover), {}
-    for name in METHODS:
+def capacity(cover: Source, *, format: str = "png") -> dict[str, Capacity]:
+    """What each method can hide in `cover`, if the stego is to have `format`."""
+    options, capacities = Options(output_format(format)), {}
+    picture = read_cover(cover, options.format)
+    for name, traits in METHODS.items():
         try:
-            capacities[name] = load_method(name).capacity(picture, Options())
-        except CapacityError as error:
-            capacities[name] = Capacity(f"nothing ({error})", 0 if METHODS[name].takes_files else None)
+            check_writes(name, options.format)
+            capacities[name] = load_method(name).capacity(picture, options)
+        except (CapacityError, UsageError) as error:
+            nothing = 0 if traits.takes_files else None
+            capacities[name] = Capacity(f"nothing ({error})", nothing, nothing if traits.takes_rate else None)
     return capacities

@@ -1,20 +1,20 @@
 """What `hide` and `reveal` return, and how it becomes a file."""
 
 import os
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from PIL import Image
 
+from higan.api.readback import Received, read_back
 from higan.envelope.credentials import Credential
 from higan.envelope.payload import File, Secret, SecretPicture
-from higan.errors import CapacityError, DamagedError, NothingFoundError, OutputError, UsageError
+from higan.errors import OutputError, UsageError
 from higan.files import FilePath, check_output, shown, write_file
-from higan.methods import METHODS, load_method
+from higan.methods import METHODS
 from higan.methods.base import Options
-from higan.pictures import Picture, Upload, encode_picture, fitted_to, metrics, output_format, read_picture
+from higan.pictures import Picture, encode_picture, fitted_to, metrics, output_format
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Hidden:
     notices: tuple[str, ...]
     cover: Picture = field(repr=False)
     stego: Picture = field(repr=False)
-    received: Secret = field(repr=False)
+    received: Received
     _credential: Credential = field(repr=False)
-    _inputs: tuple[FilePath, ...] = field(repr=False)
+    _inputs: tuple[os.stat_result, ...] = field(repr=False)
 
     @cached_property
     def image(self) -> Image.Image:
@@ -38,19 +38,31 @@ class Hidden:
         """Of the stego against the cover, in dB over R, G and B."""
         return metrics.psnr(self.cover.pixels, self.stego.pixels)
 
-    def to_bytes(self, format: str = "png") -> bytes:
+    def to_bytes(self, format: str | None = None) -> bytes:
         """The stego's file, or its pixels in another format that loses nothing of it."""
-        file_format = output_format(format)
+        file_format = output_format(format or self.stego.file_format or "")
+        extension = (format or "").rpartition(".")[2]
         if file_format == self.stego.file_format and self.stego.source:
             return self.stego.source
-        check_writes(self.method, file_format)
+        if (
+            "JPEG" in (file_format, self.stego.file_format)
+            and not METHODS[self.method].survives_recompression
+        ):
+            raise UsageError(
+                f"this stego is a {self.stego.file_format}, and {file_format} would lose its secret"
+                + (
+                    f': give `hide` format="{extension}"'
+                    if file_format != "JPEG" or METHODS[self.method].writes_jpeg
+                    else ""
+                )
+            )
         if fitted_to(file_format, self.stego) is not self.stego:
             raise UsageError(
                 f"{file_format} would lose the cover's profile or transparency: give `hide` that format"
             )
-        data = encode_picture(self.stego, file_format)
+        data = encode_picture(replace(self.stego, metadata=self.cover.metadata), file_format)
         if file_format == "JPEG":
-            read_back(self.method, data, self.received, self._credential, Options())
+            read_back(self.method, data, self.received.secret, self._credential, Options())
         return data
 
     def save(self, path: FilePath, *, force: bool = False) -> Path:
@@ -67,7 +79,7 @@ class Found:
     method: str
     altered: bool  # the stego was changed after hiding, and the picture may have suffered
     secret: Secret = field(repr=False)
-    _inputs: tuple[FilePath, ...] = field(repr=False)
+    _inputs: tuple[os.stat_result, ...] = field(repr=False)
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -102,24 +114,3 @@ class Found:
         check_output(path, force=force, inputs=self._inputs)
         write_file(path, self.to_bytes(Path(path).name), force=force, private=True)
         return Path(path)
-
-
-def check_writes(method: str, file_format: str) -> None:
-    if file_format == "JPEG" and not METHODS[method].writes_jpeg:
-        raise UsageError(f"JPEG would destroy what `{method}` hides: save as .png")
-
-
-def read_back(
-    name: str, data: bytes, sent: Secret, credential: Credential, options: Options
-) -> tuple[Picture, Secret]:
-    """A new stego and its secret, as the recipient will get them."""
-    stego, method = read_picture(Upload(data, "the stego")), load_method(name)
-    with suppress(NothingFoundError, DamagedError):
-        got = method.reveal(stego, credential, options).secret
-        if isinstance(sent, SecretPicture) and isinstance(got, SecretPicture):
-            expected = sent.picture.flattened().resized(got.picture.size)
-            if metrics.psnr(expected.pixels, got.picture.flattened().pixels) >= method.min_secret_psnr:
-                return stego, got
-        elif got == sent:
-            return stego, got
-    raise CapacityError("the secret could not be read back from this cover; try another cover")

@@ -21,7 +21,7 @@ from higan.cli.terminal import (
     write_standard_output,
 )
 from higan.errors import UsageError
-from higan.files import check_output, make_folder, open_input, shown
+from higan.files import check_output, files_behind, make_folder, open_input, shown
 
 if TYPE_CHECKING:
     from higan.api.results import Found, Hidden
@@ -159,7 +159,9 @@ def _check_paths(inputs: list[Path | None], output: Path | None, *, force: bool,
     if output == STANDARD and as_json:
         raise UsageError("--json and -o - cannot share standard output")
     if output and output != STANDARD:
-        check_output(output, force=force, inputs=files)
+        check_output(
+            output, force=force, inputs=files_behind(*files, *([sys.stdin] if STANDARD in inputs else []))
+        )
 
 
 def _passphrase(model: str | None, file: Path | None, *, confirm: bool) -> str | None:

@@ -6,13 +6,17 @@ A bare picture is: the length of the AV1 sequence header (1 byte), that header, 
 import io
 import struct
 
-from PIL import AvifImagePlugin, Image  # noqa: F401  Else Pillow loads every plugin to find this one.
+from PIL import Image
+
+from higan.pictures.decoding import OWN_LIMITS
+from higan.pictures.formats import check_avif
 
 _SEQUENCE_HEADER, _FRAME = 1, 6  # AV1 OBU types
 
 
 def encode(image: Image.Image, quality: int, speed: int) -> bytes:
     """Compress an RGB or L image. `quality` is 0 to 100, and `speed` 0 (best) to 10."""
+    check_avif("a secret picture is compressed with AV1 (--exact hides it as a file)")
     file = io.BytesIO()
     subsampling = "4:0:0" if image.mode == "L" else "4:4:4"
     image.save(file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, advanced={"tune": "psnr"})
@@ -37,10 +41,12 @@ def size_of(bare: bytes) -> tuple[int, int]:
 
 def decode(bare: bytes) -> Image.Image:
     """An RGB image. The caller checks `size_of` first."""
+    check_avif("the secret is an AV1 picture")
     sequence_header, frame = bare[1 : 1 + bare[0]], bare[1 + bare[0] :]
     stream = _unit(_SEQUENCE_HEADER, sequence_header) + _unit(_FRAME, frame)
     file = _container(size_of(bare), stream, grey=bare[1] >> 5 == 0)  # profile 0 is used for grey alone
-    return Image.open(io.BytesIO(file), formats=["AVIF"]).convert("RGB")
+    with OWN_LIMITS:
+        return Image.open(io.BytesIO(file), formats=["AVIF"]).convert("RGB")
 
 
 def _container(size: tuple[int, int], stream: bytes, grey: bool) -> bytes:

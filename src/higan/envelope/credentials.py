@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
+from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from higan.envelope.keys import KEY_BYTES, SALT_BYTES, Keys
 from higan.envelope.sealing import Opener, Scheme, Sealer
-from higan.errors import UsageError
+from higan.errors import UnsupportedError, UsageError
 
 
 class Credential:
@@ -72,5 +73,10 @@ class Passphrase(Credential):
         self._passphrase = unicodedata.normalize("NFC", passphrase).encode(errors="surrogatepass")
 
     def _root(self, salt: bytes) -> bytes:
-        argon2 = Argon2id(salt=salt, length=KEY_BYTES, iterations=3, lanes=4, memory_cost=64 * 1024)
+        try:
+            argon2 = Argon2id(salt=salt, length=KEY_BYTES, iterations=3, lanes=4, memory_cost=64 * 1024)
+        except UnsupportedAlgorithm:
+            raise UnsupportedError(
+                "this `cryptography` has no Argon2id, which passphrases need: install its official wheel"
+            ) from None
         return argon2.derive(self._passphrase)

@@ -34,3 +34,7 @@ def safe_name(name: str) -> str:
 
 def cause(error: Exception) -> str:
     return error.strerror.lower() if isinstance(error, OSError) and error.strerror else "not a valid path"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

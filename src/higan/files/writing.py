@@ -5,18 +5,30 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from higan.errors import OutputError
 from higan.files.names import FilePath, cause, shown
 
 
-def check_output(path: FilePath, *, force: bool, inputs: Iterable[FilePath] = ()) -> None:
+def files_behind(*sources: Any) -> tuple[os.stat_result, ...]:
+    """The files on disk that paths, open files and Pillow images stand for."""
+    found = []
+    for source in sources:
+        for place in (getattr(source, "filename", None) or source, getattr(source, "fp", None)):
+            with suppress(OSError, ValueError):  # it leads nowhere, or to memory
+                if isinstance(place, str | os.PathLike):
+                    found.append(Path(place).stat())
+                elif place is not None and hasattr(place, "fileno"):
+                    found.append(os.fstat(place.fileno()))
+    return tuple(found)
+
+
+def check_output(path: FilePath, *, force: bool, inputs: Iterable[os.stat_result] = ()) -> None:
     """Raise now what `write_file` would raise after the slow work, and guard the inputs."""
     with _writing(path):
-        for source in inputs:
-            with suppress(OSError, ValueError):  # a path that leads nowhere is no alias
-                if Path(path).samefile(source):
-                    raise OutputError(f"{shown(path)} is also an input; choose another name for the output")
+        if any(os.path.samestat(output, source) for output in files_behind(path) for source in inputs):
+            raise OutputError(f"{shown(path)} is also an input; choose another name for the output")
         _check_replaceable(path, force)
         with _draft_beside(Path(path)) as draft:  # only trying tells whether a folder can be written
             os.close(_create(draft, 0o600))

@@ -19,15 +19,13 @@ class Traits(NamedTuple):
 # `reveal` tries them in this order. The fragile come first: a fragile secret that still opens is the newest.
 METHODS = {
     "neural": Traits(model_kinds=("keyed",)),
-    "stealth": Traits(takes_files=True, takes_rate=True, model_kinds=("costs",)),
+    "stealth": Traits(takes_files=True, takes_rate=True, writes_jpeg=True, model_kinds=("costs",)),
     "robust": Traits(takes_files=True, writes_jpeg=True, survives_recompression=True),
     "paper": Traits(keyed=False, model_kinds=("plain",)),
 }
+DEFAULT_METHOD = "stealth"
+FOR_CHAT_APPS = next(name for name, traits in METHODS.items() if traits.survives_recompression)
 BY_MODEL_KIND = {kind: name for name, traits in METHODS.items() for kind in traits.model_kinds}
-
-
-def default_method(*, jpeg: bool, exact: bool) -> str:
-    return "robust" if jpeg else "stealth" if exact else "neural"
 
 
 def load_method(name: str) -> Method:

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from PIL import Image
 
-from higan.errors import InputError
+from higan.errors import InputError, UnsupportedError
 
 MAX_PIXELS = 120_000_000
 
@@ -66,12 +66,21 @@ def open_image(stream: BinaryIO, file_format: str, name: str) -> Image.Image:
     except ImportError:
         raise InputError(f"{name} is a HEIC picture, which needs the extra: pip install '.[heic]'") from None
 
+    if file_format == "AVIF":
+        check_avif(f"{name} is an AVIF picture")
     if layout := _CANVAS.get(file_format):
         check_size(struct.unpack_from(layout, stream.read(24)), name)
         stream.seek(0)
     image = getattr(module, entry.opener)(stream)
     check_size(image.size, name)
     return image
+
+
+def check_avif(need: str) -> None:
+    from PIL import AvifImagePlugin
+
+    if not AvifImagePlugin.SUPPORTED:
+        raise UnsupportedError(f"{need}, and this build of Pillow has no AVIF support")
 
 
 def check_size(size: tuple[int, ...], name: str) -> None:
@@ -83,9 +92,12 @@ def check_size(size: tuple[int, ...], name: str) -> None:
 
 
 def is_lossy(image: Image.Image) -> bool:
-    """Whether the codec loses detail. A WebP's depends on its chunks: see `is_lossy_webp`."""
+    """Whether the file is known to have lost detail. For a WebP, see `is_lossy_webp`.
+
+    HEIF and AVIF may be lossless, and only subsampled colour shows that one is not.
+    """
     in_tiff = image.info.get("compression") in ("jpeg", "tiff_jpeg")
-    return in_tiff or image.format in ("JPEG", "MPO", "AVIF", "HEIF")
+    return in_tiff or image.format in ("JPEG", "MPO") or image.info.get("chroma") in (420, 422)
 
 
 def is_lossy_webp(stream: BinaryIO) -> bool:

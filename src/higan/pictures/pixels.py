@@ -9,26 +9,15 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from higan.pictures.colour import to_rgb
-from higan.pictures.picture import Picture
+from higan.pictures.picture import TURNS, Picture
 from higan.work.arrays import Uint8s
-
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 def as_shown(image: Image.Image) -> Picture:
     """An image's pixels, alpha and profile. The image is loaded, and otherwise left as it is."""
-    tiles = getattr(image, "tile", None)
-    stored_as = tiles[0][3] if tiles else None  # Pillow's raw mode, which loading forgets
+    deep = is_deep(image)
     image.load()
-    profile, turn, alpha = image.info.get("icc_profile"), _turn(image), _key_mask(image, stored_as)
+    profile, orientation, alpha = image.info.get("icc_profile"), _orientation(image), _key_mask(image, deep)
     if image.mode.startswith(("I", "F")):
         image = _narrowed(image)
     plain = "L" if image.mode in ("1", "L", "LA", "La") else "CMYK" if image.mode == "CMYK" else "RGB"
@@ -36,9 +25,15 @@ def as_shown(image: Image.Image) -> Picture:
         image = _in_mode(image, plain + "A")
         alpha = image.getchannel("A")
     image, profile = to_rgb(_in_mode(image, plain), profile)
-    if alpha is None or alpha.getextrema() == (255, 255):
-        return Picture(_turned(image, turn), None, profile)
-    return Picture(_turned(image, turn), _turned(alpha, turn), profile)
+    upright = None if alpha is None or alpha.getextrema() == (255, 255) else _turned(alpha, orientation)
+    return Picture(_turned(image, orientation), upright, profile, orientation=orientation)
+
+
+def is_deep(image: Image.Image) -> bool:
+    """Whether it has over 8 bits a sample. Ask before loading, which narrows colour and forgets."""
+    tiles, tiff_tags = getattr(image, "tile", None), getattr(image, "tag_v2", {})
+    deep_png = image.format == "PNG" and bool(tiles) and ";16" in str(tiles and tiles[0].args)
+    return deep_png or image.mode.startswith(("I", "F")) or max(tiff_tags.get(Tag.BitsPerSample, (8,))) > 8
 
 
 def to_levels(values: NDArray[Any]) -> Uint8s:
@@ -53,8 +48,8 @@ def to_levels(values: NDArray[Any]) -> Uint8s:
     return np.rint(levels, out=levels).astype(np.uint8)
 
 
-def _turned(image: Image.Image, turn: Image.Transpose | None) -> Uint8s:
-    image = image if turn is None else image.transpose(turn)
+def _turned(image: Image.Image, orientation: int) -> Uint8s:
+    image = image.transpose(TURNS[orientation]) if orientation in TURNS else image
     width, height = image.size
     array = np.empty((height, width, 3) if image.mode == "RGB" else (height, width), np.uint8)
     step = 2**18 // width + 1  # in bands, because Pillow holds two more copies of whatever it hands over
@@ -67,11 +62,12 @@ def _in_mode(image: Image.Image, mode: str) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)  # `convert` would copy
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
+def _orientation(image: Image.Image) -> int:
     # Viewers show a picture whose EXIF is damaged. Pillow's `exif_transpose` rewrites the EXIF, and fails.
     with suppress(Exception):
-        return _TURNS.get(image.getexif().get(Tag.Orientation, 1))
-    return None
+        if (orientation := image.getexif().get(Tag.Orientation)) in TURNS:
+            return int(orientation)
+    return 1
 
 
 def _narrowed(image: Image.Image) -> Image.Image:
@@ -85,15 +81,10 @@ def _narrowed(image: Image.Image) -> Image.Image:
     return Image.fromarray(255 - grey if tiff_tags.get(Tag.PhotometricInterpretation) == 0 else grey)
 
 
-def _key_mask(image: Image.Image, stored_as: object) -> Image.Image | None:
-    """The alpha for one transparent colour. Pillow scales the pixels to 8 bits, but not that colour."""
+def _key_mask(image: Image.Image, deep: bool) -> Image.Image | None:
+    """The alpha for one transparent colour of 16 bits, which Pillow's own conversion cannot match."""
     key = image.info.get("transparency")
-    if key is None or image.mode not in ("1", "L", "RGB", "I", "I;16"):
+    if key is None or not (deep or (image.mode == "RGB" and np.max(key) > 255)):
         return None
-    if stored_as == "RGB;16B" or (image.mode == "RGB" and np.max(key) > 255):
-        key = np.right_shift(key, 8)
-    elif image.mode == "1":
-        key = bool(key)
-    elif stored_as in ("L;2", "L;4"):
-        key *= 85 if stored_as == "L;2" else 17
+    key = np.right_shift(key, 8) if image.mode == "RGB" else key
     return Image.fromarray((np.atleast_3d(np.asarray(image)) != key).any(axis=2) * np.uint8(255))

@@ -1,10 +1,9 @@
 """The one way in: a file, bytes, a Pillow image or an array becomes a `Picture`."""
 
 import os
+import re
 import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from typing import BinaryIO, TypeAlias
@@ -12,11 +11,12 @@ from typing import BinaryIO, TypeAlias
 import numpy as np
 from PIL import Image
 
-from higan.errors import HiganError, InputError
+from higan.errors import InputError
 from higan.files import FilePath, check_length, open_input, shown
 from higan.pictures import formats
+from higan.pictures.decoding import decoding
 from higan.pictures.picture import Picture
-from higan.pictures.pixels import as_shown
+from higan.pictures.pixels import as_shown, is_deep
 from higan.work.arrays import Uint8s
 
 
@@ -30,39 +30,46 @@ class Upload:
 
 Source: TypeAlias = FilePath | Upload | Image.Image | Uint8s | Picture
 
+_SHARED_IMAGES = threading.Lock()  # a caller's image may load lazily, which two threads cannot do at once
+_PIXEL_LAYOUT_TAGS = (*range(254, 267), 273, 274, 277, 278, 279, 284, 317, *range(320, 341), 347, 700, 34675)
 
-def read_picture(source: Source) -> Picture:
-    """The picture as a viewer shows it. Pixels under an RGB profile keep their values, and the profile."""
+
+def read_picture(source: Source, *, metadata: bool = False) -> Picture:
+    """The picture as a viewer shows it. Pixels under an RGB profile keep their values, and the profile.
+
+    With `metadata`, the picture keeps its EXIF and XMP, and so does any file that is made of it.
+    """
     if isinstance(source, Picture):
         return source
     if isinstance(source, Upload):
         check_length(len(source.data), source.name)
-        return _from_stream(BytesIO(source.data), shown(source.name))
+        return _from_stream(BytesIO(source.data), shown(source.name), metadata)
     if isinstance(source, str | os.PathLike):
         with open_input(source) as stream:
-            return _from_stream(stream, shown(source))
+            return _from_stream(stream, shown(source), metadata)
     if isinstance(source, np.ndarray):
         return _from_array(source)
     if isinstance(source, Image.Image):
         name = shown(os.fsdecode(getattr(source, "filename", "")) or "the image")
-        with _SHARED_IMAGES, _decoding(name, "picture"):
-            return _from_image(source, name)
+        with _SHARED_IMAGES, decoding(name, "picture"):
+            return _from_image(source, name, metadata)
     raise InputError(f"a picture is a path, a Pillow image or an array, not {type(source).__name__}")
 
 
-def _from_stream(stream: BinaryIO, name: str) -> Picture:
+def _from_stream(stream: BinaryIO, name: str, metadata: bool) -> Picture:
     file_format = formats.identify(stream, name)
     source = stream.read()
     stream = BytesIO(source)
-    with _decoding(name, file_format):
+    with decoding(name, file_format):
         image = None
         if file_format == "TIFF":
             from higan.pictures.tiff import inspect_tiff
 
             image = inspect_tiff(stream, name)
-        picture = _from_image(image or formats.open_image(stream, file_format, name), name)
+        picture = _from_image(image or formats.open_image(stream, file_format, name), name, metadata)
         lossy = formats.is_lossy_webp(stream) if file_format == "WEBP" else picture.lossy
-        return replace(picture, lossy=lossy, source=source)
+        left_out = picture.left_out or ("more than 8 bits a sample" if image else None)
+        return replace(picture, lossy=lossy, left_out=left_out, source=source)
 
 
 def _from_array(array: Uint8s) -> Picture:
@@ -72,53 +79,33 @@ def _from_array(array: Uint8s) -> Picture:
     return as_shown(Image.fromarray(array))
 
 
-def _from_image(image: Image.Image, name: str) -> Picture:
+def _from_image(image: Image.Image, name: str, metadata: bool) -> Picture:
     formats.check_size(image.size, name)
-    # An MPO's further frames are a camera's previews and depth maps, which nobody misses.
     file_format = "JPEG" if image.format == "MPO" else image.format
-    several = file_format != "JPEG" and getattr(image, "is_animated", False)
+    # A phone's further frames are previews, depth maps and gain maps, which nobody misses.
+    several = file_format not in ("JPEG", "HEIF") and getattr(image, "is_animated", False)
     used = "the first" if image.tell() == 0 else f"number {image.tell() + 1}"
-    notices = (f"{name} has several frames or pages; only {used} is used",) if several else ()
-    return replace(as_shown(image), file_format=file_format, lossy=formats.is_lossy(image), notices=notices)
+    left_out = (
+        "several frames or pages" if several else "more than 8 bits a sample" if is_deep(image) else None
+    )
+    return replace(
+        as_shown(image),
+        file_format=file_format,
+        lossy=formats.is_lossy(image),
+        metadata=_metadata(image) if metadata else None,
+        left_out=left_out,
+        notices=(f"{name} has {left_out}; only {used} is used",) if several else (),
+    )
 
 
-@contextmanager
-def _decoding(name: str, kind: str) -> Iterator[None]:
-    """Whatever a decoder raises becomes one line, and whatever it warns of stays unsaid."""
-    try:
-        with _QUIET:
-            yield
-    except HiganError:
-        raise
-    except Image.DecompressionBombError:
-        raise InputError(f"{name} is over the limit of {formats.MAX_PIXELS // 10**6} megapixels") from None
-    except MemoryError:
-        raise InputError(f"{name} is too large for the free memory") from None
-    except Exception as error:
-        raise InputError(f"{name} is a truncated, damaged or unsupported {kind} file") from error
-
-
-class _Quiet:
-    """Mutes Pillow's warnings while any thread decodes. Overlapping `catch_warnings` corrupt the filters."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._inside = 0
-        self._restore = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._inside == 0:
-                self._restore.enter_context(warnings.catch_warnings())
-                warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif\.")
-            self._inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if self._inside == 0:
-                self._restore.close()
-
-
-_QUIET = _Quiet()
-_SHARED_IMAGES = threading.Lock()  # a caller's image may load lazily, which two threads cannot do at once
+def _metadata(image: Image.Image) -> dict[str, bytes]:
+    """EXIF and XMP for pixels that are now upright."""
+    found = {}
+    with suppress(Exception):  # damaged EXIF is ignored, as by a viewer
+        exif = Image.Exif()
+        exif.load(image.getexif().tobytes())
+        for tag in _PIXEL_LAYOUT_TAGS:
+            exif.pop(tag, None)
+        found["exif"] = exif.tobytes() if exif else b""
+    found["xmp"] = re.sub(rb'(tiff:Orientation(="|>))\d', rb"\g<1>1", image.info.get("xmp") or b"")
+    return {kind: data for kind, data in found.items() if data}

@@ -1,7 +1,6 @@
-"""The one way out: a `Picture` becomes a file's bytes, with no metadata but its colour profile."""
+"""The one way out: a `Picture` becomes a file's bytes."""
 
 import os
-import zlib
 from dataclasses import replace
 from importlib import import_module
 from io import BytesIO
@@ -26,14 +25,14 @@ class Writer(NamedTuple):
     longest_side: int = MAX_PIXELS
 
 
+_JPEG_SEGMENT_BYTES = 65504  # less its name
 _WRITERS = {
-    # Noisy low bits leave no repeats to find, so a search for them costs time and saves nothing.
-    "PNG": Writer({"compress_type": zlib.Z_RLE}),
+    "PNG": Writer({}),  # Pillow's defaults, so that the file does not stand out
     # Without `exact`, the encoder rewrites the colour under transparent pixels.
     "WEBP": Writer({"lossless": True, "exact": True, "method": 0, "quality": 0}, longest_side=16383),
     "BMP": Writer({}, alpha=False, profile=False),
     "TIFF": Writer({}),
-    "JPEG": Writer({"subsampling": "4:4:4"}, alpha=False, longest_side=65500),
+    "JPEG": Writer({"quality": 95, "subsampling": "4:2:0"}, alpha=False, longest_side=65500),
 }
 
 
@@ -58,6 +57,10 @@ def fitted_to(format: str, picture: Picture) -> Picture:
     return picture
 
 
+def keeps_alpha(format: str) -> bool:
+    return _WRITERS[format].alpha
+
+
 def check_fits(format: str, size: tuple[int, int]) -> None:
     longest = _WRITERS[format].longest_side
     if max(size) > longest:
@@ -66,8 +69,8 @@ def check_fits(format: str, size: tuple[int, int]) -> None:
         )
 
 
-def encode_picture(picture: Picture, format: str, *, quality: int = 95) -> bytes:
-    """A file that holds every opaque pixel exactly, unless it is a JPEG, whose `quality` is 1 to 100.
+def encode_picture(picture: Picture, format: str, **options: Any) -> bytes:
+    """A file that holds every opaque pixel exactly, unless it is a JPEG. `options` go to Pillow.
 
     A format without alpha gets the picture over white. One without profiles gets the same values under
     none, since converting would erase a secret: call `to_srgb` before hiding.
@@ -78,11 +81,22 @@ def encode_picture(picture: Picture, format: str, *, quality: int = 95) -> bytes
         picture = picture.flattened()
     profile = picture.profile if writer.profile else None
     image = _as_grey(picture) if profile is None and is_grey(picture.pixels) else picture.to_image()
-    options = writer.options | ({"quality": quality} if format == "JPEG" else {})
     import_module(FORMATS[format].module)  # else Pillow loads all its plugins to find this one
-    buffer = BytesIO()
-    image.save(buffer, format, icc_profile=profile, **options)
+    buffer, metadata = BytesIO(), _metadata_options(picture.metadata or {}, format)
+    image.save(buffer, format, icc_profile=profile, **writer.options | metadata | options)
     return buffer.getvalue()
+
+
+def _metadata_options(metadata: dict[str, bytes], format: str) -> dict[str, Any]:
+    if format == "JPEG" and any(len(data) > _JPEG_SEGMENT_BYTES for data in metadata.values()):
+        raise OutputError("the cover's metadata is too long for a JPEG: leave it out, or use .png")
+    if format != "PNG" or "xmp" not in metadata:
+        return metadata
+    from PIL.PngImagePlugin import PngInfo
+
+    chunks = PngInfo()
+    chunks.add_itxt("XML:com.adobe.xmp", metadata["xmp"])
+    return metadata | {"pnginfo": chunks}
 
 
 def _as_grey(picture: Picture) -> Image.Image:

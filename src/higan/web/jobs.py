@@ -36,7 +36,7 @@ def hide(form: HideForm, cover: Upload, secret: Upload) -> Stego:
         name = f"{PurePath(cover.name).stem}.{form.format.rpartition('.')[2].lower()}"
         file, previews = Upload(hidden.to_bytes(form.format), name), None
         if form.previews:
-            previews = stego_previews(hidden.cover, hidden.stego, secret, hidden.received)
+            previews = stego_previews(hidden.cover, hidden.stego, secret, hidden.received.secret)
     width, height = hidden.stego.size
     return Stego(
         name=name,

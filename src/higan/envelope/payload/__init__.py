@@ -6,7 +6,7 @@ from collections.abc import Callable
 from higan.envelope.payload.file import FILE_OVERHEAD, File, unpack_file
 from higan.envelope.payload.picture import SecretPicture, unpack_picture
 from higan.envelope.payload.secret import Kind, Secret
-from higan.errors import DamagedError, NewerVersionError
+from higan.errors import DamagedError, NewerVersionError, is_out_of_memory
 
 UNPACKERS: dict[int, Callable[[bytes], Secret]] = {
     **dict.fromkeys([Kind.FILE, Kind.DEFLATED_FILE], unpack_file),
@@ -20,4 +20,6 @@ def unpack(data: bytes) -> Secret:
     try:
         return UNPACKERS[data[0]](data)
     except (ValueError, IndexError, OSError, SyntaxError, RuntimeError, EOFError, zlib.error) as error:
+        if is_out_of_memory(error):
+            raise MemoryError from error
         raise DamagedError("the hidden data is malformed, or over a size limit") from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from higan.envelope.payload.secret import Kind, Secret
 from higan.errors import CapacityError, InputError
-from higan.files import safe_name
+from higan.files import counted, safe_name
 
 FILE_OVERHEAD = 2  # what packing adds at most to a file and its name
 
@@ -40,6 +40,10 @@ class File(Secret):
     @property
     def file_name(self) -> str:
         return safe_name(self.name or "secret.bin")
+
+    @property
+    def description(self) -> str:
+        return f"a file of {counted(len(self.data), 'byte')}"
 
 
 def unpack_file(data: bytes) -> File:

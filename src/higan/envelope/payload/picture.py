@@ -10,7 +10,8 @@ from PIL import Image
 from higan.coding import av1, lossy
 from higan.envelope.payload.secret import Kind, Secret
 from higan.errors import CapacityError
-from higan.pictures import Picture, encode_picture, output_format
+from higan.pictures import Picture, encode_picture, keeps_alpha, output_format
+from higan.pictures.decoding import OWN_LIMITS
 from higan.work.arrays import is_grey
 
 # Limits of the format, which bound what a reader allocates.
@@ -29,11 +30,25 @@ class SecretPicture(Secret):
         picture = self.picture.resized((max(1, int(width * scale)), max(1, int(height * scale))))
         data = _pack_lossless(picture, budget) or _pack_lossy(picture, budget)
         if data is None:
-            raise CapacityError(f"the secret picture needs more than this cover's {max(budget, 0):,} bytes")
+            raise CapacityError(
+                f"the secret picture needs more than the {max(budget, 0):,} bytes that it gets"
+            )
         return data
 
     def to_bytes(self, format: str = "png") -> bytes:
-        return encode_picture(self.picture, output_format(format))
+        file_format = output_format(format)
+        picture = self.picture if keeps_alpha(file_format) else self.opaque()
+        return encode_picture(
+            picture, file_format, **({"subsampling": "4:4:4"} if file_format == "JPEG" else {})
+        )
+
+    def opaque(self) -> Picture:
+        """Over a backdrop that it shows on."""
+        return self.picture.flattened(self.picture.backdrop())
+
+    @property
+    def description(self) -> str:
+        return "a picture of {}×{}".format(*self.picture.size)
 
     @property
     def file_name(self) -> str:
@@ -47,7 +62,7 @@ def unpack_picture(data: bytes) -> SecretPicture:
 def _pack_lossless(picture: Picture, budget: int) -> bytes | None:
     pixels = picture.pixels
     if picture.alpha is not None:
-        pixels = np.dstack([pixels * (picture.alpha > 0)[..., None], picture.alpha])
+        pixels = np.dstack([picture.erased().pixels, picture.alpha])
     # A pixel unlike both neighbours costs two bits or more, so most photos need no trial.
     here, above = pixels[1::8], pixels[:-1:8]
     novel = (here[:, 1:] != here[:, :-1]).any(axis=2) & (here[:, 1:] != above[:, 1:]).any(axis=2)
@@ -65,7 +80,8 @@ def _unpack_lossless(data: bytes) -> Picture:
     _check_size((1 + (sides & 0x3FFF), 1 + (sides >> 14 & 0x3FFF)))
     chunk = b"WEBPVP8L" + len(stream).to_bytes(4, "little") + stream
     file = io.BytesIO(b"RIFF" + len(chunk).to_bytes(4, "little") + chunk)
-    pixels = np.asarray(Image.open(file, formats=["WEBP"]))
+    with OWN_LIMITS:
+        pixels = np.asarray(Image.open(file, formats=["WEBP"]))
     return Picture(np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] if pixels.shape[2] == 4 else None)
 
 

@@ -30,3 +30,8 @@ class Secret(ABC):
     @abstractmethod
     def file_name(self) -> str:
         """Harmless, whoever chose it."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """In a few words that give none of the content away."""

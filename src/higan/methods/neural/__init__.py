@@ -6,7 +6,7 @@ import numpy as np
 
 from higan.envelope.credentials import Credential
 from higan.envelope.payload import Secret, SecretPicture
-from higan.errors import CapacityError, DamagedError
+from higan.errors import CapacityError, DamagedError, NothingFoundError
 from higan.methods.base import Capacity, Method, Options, Read, Written
 from higan.methods.neural import latent, networks
 from higan.methods.neural.cells import PIXELS, Cells, low_bits
@@ -14,6 +14,7 @@ from higan.methods.neural.header import (
     SCHEME,
     Header,
     header_places,
+    is_signed,
     open_header,
     picture_digest,
     signed_rows,
@@ -36,7 +37,7 @@ class Neural(Method):
         model = load_model(options.model or networks.DEFAULT_MODEL, "keyed")
         model.graphs["synthesis"].read()  # else the secret would be hidden for a decoder that is not there
         cells, usable = _usable_cells(cover)
-        picture, notices = _fitted(secret.picture, cover, len(usable))
+        picture, notices = _fitted(secret, cover, len(usable))
         analysed = networks.analyse(picture.pixels, model)  # first, while the key is being derived
         sealer = credential.sealer(SCHEME)
         keys = sealer.keys
@@ -64,6 +65,8 @@ class Neural(Method):
 
     def reveal(self, stego: Picture, credential: Credential, options: Options) -> Read:
         cells = Cells(*stego.pixels.shape[:2])
+        if not len(signed_rows(cells.openings(stego.pixels))):
+            raise NothingFoundError("no `neural` header")
         usable = cells.usable(stego.opaque)  # the digest vouches for opaque pixels alone
         contents = cells.read(stego.pixels, usable)
         header, keys, header_rows = open_header(contents, credential)
@@ -91,8 +94,7 @@ class Neural(Method):
         return Capacity(f"a picture of up to {width}×{height}")
 
     def has_signature(self, picture: Picture) -> bool:
-        cells = Cells(*picture.pixels.shape[:2])
-        return len(signed_rows(cells.read(picture.pixels, cells.usable(picture.opaque)))) > 1
+        return not picture.lossy and any(is_signed(picture.turned(turn).pixels) for turn in range(1, 9))
 
 
 METHOD = Neural()
@@ -107,12 +109,12 @@ def _usable_cells(cover: Picture) -> tuple[Cells, Indices]:
     return cells, usable
 
 
-def _fitted(secret: Picture, cover: Picture, usable_cells: int) -> tuple[Picture, tuple[str, ...]]:
+def _fitted(secret: SecretPicture, cover: Picture, usable_cells: int) -> tuple[Picture, tuple[str, ...]]:
     notices = []
-    if secret.alpha is not None:
-        notices.append("`neural` cannot keep the secret's transparency, so it was put over white")
-    size = _largest_secret(secret.size, cover, usable_cells)
-    return secret.flattened().resized(size), tuple(notices)
+    if secret.picture.alpha is not None:
+        notices.append("`neural` cannot keep the secret's transparency, so it was put on a plain backdrop")
+    size = _largest_secret(secret.picture.size, cover, usable_cells)
+    return secret.opaque().resized(size), tuple(notices)
 
 
 def _largest_secret(size: tuple[int, int], cover: Picture, usable_cells: int) -> tuple[int, int]:

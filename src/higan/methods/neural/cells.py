@@ -48,10 +48,12 @@ class Cells:
 
     def read(self, pixels: Uint8s, numbers: Indices) -> Uint8s:
         """[cells, 192]: what they hold."""
-        words = self.take(pixels, numbers).view("<u4")
-        words &= 0x03030303
-        words *= 0x40100401  # gathers the four pairs of bits in the top byte
-        return (words >> 24).astype(np.uint8)
+        return _low_bytes(self.take(pixels, numbers))
+
+    def openings(self, pixels: Uint8s) -> Uint8s:
+        """[cells, 6]: what every cell holds in its first 8 pixels."""
+        squares, runs = self._grid(pixels)[:, :, 0, :8], pixels[*self.margin[..., :8]]
+        return _low_bytes(np.concatenate([squares.reshape(-1, 24), runs.reshape(-1, 24)]))
 
     def _places(self, numbers: Indices) -> tuple[tuple[Indices, Indices], tuple[Indices, Indices]]:
         squares, runs = np.split(numbers, [np.searchsorted(numbers, self.squares)])
@@ -66,3 +68,11 @@ class Cells:
 def low_bits(contents: Uint8s) -> Uint8s:
     """[cells, 768] values in 0…3 from [cells, 192] bytes."""
     return _PAIRS[contents].view(np.uint8)
+
+
+def _low_bytes(samples: Uint8s) -> Uint8s:
+    """It works in place."""
+    words = np.ascontiguousarray(samples).view("<u4")
+    words &= 0x03030303
+    words *= 0x40100401  # gathers the four pairs of bits in the top byte
+    return (words >> 24).astype(np.uint8)

@@ -49,6 +49,12 @@ def signed_rows(contents: Uint8s) -> Indices:
     return np.flatnonzero((contents[:, : len(SIGNATURE)] == np.frombuffer(SIGNATURE, np.uint8)).all(axis=1))
 
 
+def is_signed(pixels: Uint8s) -> bool:
+    """In a large picture, one signature can be chance."""
+    cells = Cells(*pixels.shape[:2])
+    return len(signed_rows(cells.openings(pixels))) > (cells.count > 4096)
+
+
 def open_header(contents: Uint8s, credential: Credential) -> tuple[Header, Keys, Indices]:
     """The header, its keys, and the rows of `contents` that hold it unharmed."""
     signed = signed_rows(contents)

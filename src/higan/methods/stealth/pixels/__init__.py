@@ -3,10 +3,9 @@
 import math
 
 from higan.envelope.credentials import Credential
-from higan.envelope.payload import FILE_OVERHEAD
 from higan.errors import CapacityError
-from higan.methods.base import Options, Written
-from higan.methods.carriers import Carrier
+from higan.methods.base import Options, Written, in_any_turn
+from higan.methods.stealth.carrier import QuietCarrier
 from higan.methods.stealth.pixels import message, sites
 from higan.methods.stealth.pixels.costs import FLAT_COST, corrections, followers, hill_costs
 from higan.models import SHIPPED, load_model
@@ -19,9 +18,7 @@ QUIET_RATE = 0.45  # bits a pixel; the default for a picture
 _FLAT_SHARE = 0.05  # of the changes; more than this on flat colour gets a notice
 
 
-class PixelCarrier(Carrier):
-    framing_bytes = FILE_OVERHEAD + 64
-
+class PixelCarrier(QuietCarrier):
     def __init__(self, cover: Picture, options: Options) -> None:
         self.given_size, self.options = cover.size, options
         self.notices: tuple[str, ...] = ()
@@ -37,8 +34,7 @@ class PixelCarrier(Carrier):
                 f"the cover is too small: it has {has}, and stealth needs {sites.MIN_PIXELS:,}"
             )
         self.max_bytes = message.room(self.pixels)
-        self.quiet_bytes = self._bytes_at(QUIET_RATE)
-        self.picture_bytes = self._bytes_at(options.rate or QUIET_RATE)
+        self.set_limits(self.bytes_at(QUIET_RATE), self.max_bytes)
 
     def write(self, payload: bytes, credential: Credential) -> Written:
         cover, pixels, notices = self.cover, self.pixels, list(self.notices)
@@ -46,8 +42,6 @@ class PixelCarrier(Carrier):
         def carrying(plane: Floats) -> Floats:
             return sites.select(plane.reshape(-1, 1), cover.opaque).ravel()
 
-        if len(payload) > self._bytes_at(QUIET_RATE):
-            notices.append(f"the secret is past the quiet rate of {QUIET_RATE} bits a pixel")
         costs, polarities = carrying(hill_costs(cover.pixels)), None
         flat = costs > FLAT_COST
         if message.is_light(payload, len(pixels)):
@@ -76,15 +70,17 @@ class PixelCarrier(Carrier):
             *(math.ceil(side * scale) for side in self.given_size)
         )
 
-    @property
-    def summary(self) -> str:
-        most, quiet = map(self.file_bytes, (self.max_bytes, self._bytes_at(QUIET_RATE)))
-        return f"a file of {most:,} bytes ({quiet:,} at the quiet rate), or a picture"
-
-    def _bytes_at(self, rate: float) -> int:
+    def bytes_at(self, rate: float) -> int:
         """The payload's bytes when all that is written comes to `rate` bits a pixel."""
         return min(int(rate * len(self.pixels) / 8) - message.OVERHEAD, self.max_bytes)
 
 
+prepare = PixelCarrier
+
+
 def extract(stego: Picture, credential: Credential) -> bytes:
     return message.read(sites.opaque_pixels(stego), credential)
+
+
+def search(stego: Picture, credential: Credential) -> bytes:
+    return in_any_turn(stego, lambda turned: extract(turned, credential))

@@ -1,0 +1,56 @@
+"""Reading a new stego as its recipient will, and saying what they get."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from higan.envelope.credentials import Credential
+from higan.envelope.payload import Secret, SecretPicture
+from higan.errors import CapacityError, DamagedError, NothingFoundError
+from higan.methods import load_method
+from higan.methods.base import Options
+from higan.pictures import Picture, Upload, read_picture
+from higan.pictures.metrics import psnr
+
+
+@dataclass(frozen=True)
+class Received:
+    secret: Secret
+    exact: bool = True
+    psnr: float = math.inf  # of a picture, in dB, against the original at the size that it arrives in
+    notices: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        quality = (
+            "exactly" if self.exact else f"at {self.psnr:.1f} dB" if self.psnr < math.inf else "unblemished"
+        )
+        return f"{self.secret.description}, {quality}"
+
+
+def read_back(
+    name: str, data: bytes, sent: Secret, credential: Credential, options: Options
+) -> tuple[Picture, Received]:
+    stego, method = read_picture(Upload(data, "the stego")), load_method(name)
+    with suppress(NothingFoundError, DamagedError):
+        got = method.reveal(stego, credential, options).secret
+        if isinstance(sent, SecretPicture) and isinstance(got, SecretPicture):
+            if (received := _compared(sent.picture, got)).psnr >= method.min_secret_psnr:
+                return stego, received
+        elif got == sent:
+            return stego, Received(got)
+    raise CapacityError("the secret could not be read back from this cover; try another cover")
+
+
+def _compared(sent: Picture, secret: SecretPicture) -> Received:
+    got, backdrop = secret.picture, sent.backdrop()
+    decibels = psnr(sent.flattened(backdrop).resized(got.size).pixels, got.flattened(backdrop).pixels)
+    if got.size != sent.size:
+        return Received(
+            secret,
+            False,
+            decibels,
+            ("the secret was scaled from {}×{} to {}×{} to fit".format(*sent.size, *got.size),),
+        )
+    return Received(secret, decibels == math.inf and np.array_equal(sent.alpha, got.alpha), decibels)  # type: ignore[arg-type]

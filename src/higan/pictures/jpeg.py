@@ -1,0 +1,146 @@
+"""A JPEG as its quantised coefficients, and back as the file that `jpegtran` would write."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import jpegio
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from higan.pictures import dct, jpeg_markers
+from higan.pictures.decoding import decoding
+from higan.pictures.formats import open_image
+from higan.pictures.picture import Picture
+from higan.pictures.writing import encode_picture
+from higan.work.arrays import Floats
+
+QUALITY = 92  # what browsers and ImageMagick export; near 100, rounding errors would betray any change
+_SAME_WEIGHT = 0.04
+_GREY, _YCBCR = 1, 3  # libjpeg's colour spaces
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    raster: NDArray[np.int32]  # [8 × rows, 8 × columns], block by block; change it in place
+    table: NDArray[np.int32]  # [64]; mode 8v + u has frequency v down and u across
+    sampling: tuple[int, int]  # across and down; the largest among the components is full resolution
+    errors: Floats | None = None  # [64, rows, columns]: unrounded less rounded, if we did the rounding
+
+    @property
+    def modes(self) -> NDArray[np.int32]:
+        """A view [v, u, rows, columns] of the raster."""
+        return dct.by_mode(self.raster)
+
+    @cached_property
+    def coefficients(self) -> NDArray[np.int16]:
+        """A copy [64, rows, columns]."""
+        return self.modes.astype(np.int16, order="C").reshape(64, *self.modes.shape[2:])
+
+
+class Jpeg:
+    """Y, Cb and Cr, or Y alone, the way up that they are stored."""
+
+    def __init__(self, data: bytes) -> None:
+        with decoding("the picture", "JPEG"), _as_path(data) as path:
+            tables = open_image(BytesIO(data), "JPEG", "the picture").quantization  # type: ignore[attr-defined]
+            self._file = file = jpegio.read(str(path))
+            self.components = [
+                Component(
+                    raster,
+                    np.array(tables[info.quant_tbl_no], np.int32),
+                    (info.h_samp_factor, info.v_samp_factor),
+                )
+                for raster, info in zip(file.coef_arrays, file.comp_info, strict=True)
+            ]
+        self.size, self._weight = (file.image_width, file.image_height), _weight(data, file.markers)
+
+    @classmethod
+    def own(cls, picture: Picture) -> "Jpeg | None":
+        """The file that the picture came from, if that is a grey or YCbCr JPEG."""
+        if picture.file_format != "JPEG" or picture.source is None:
+            return None
+        jpeg = cls(picture.source)
+        return jpeg if jpeg._file.jpeg_color_space in (_GREY, _YCBCR) else None
+
+    @classmethod
+    def of(cls, cover: Picture) -> "Jpeg":
+        """The cover's own coefficients, or else libjpeg's, with their rounding errors."""
+        if jpeg := cls.own(cover):
+            jpeg._file.markers = jpeg_markers.kept(jpeg._file.markers, cover)
+            return jpeg
+        jpeg = cls(encode_picture(cover, "JPEG", quality=QUALITY))
+        for place, component in enumerate(jpeg.components):
+            errors = dct.rounding_errors(cover.pixels, place, component.modes, component.table)
+            jpeg.components[place] = replace(component, errors=errors)
+        return jpeg
+
+    def to_bytes(self) -> bytes:
+        """In the first of `jpegtran`'s codings that weighs about what the cover did, or else the nearest."""
+        file, tried = self._file, list[tuple[float, bytes]]()
+        standard = _huffman_tables(file) in _standard_huffman_tables()
+        codings = [(not standard, 0), (False, 0), (not standard, file.restart_interval)]
+        file.dc_huff_tables = file.ac_huff_tables = []  # libjpeg's own, which are the standard's
+        for place, info in enumerate(file.comp_info):
+            info.dc_tbl_no = info.ac_tbl_no = min(place, 1)
+            if len(self.components) == 1:
+                info.h_samp_factor = info.v_samp_factor = 1
+        for file.optimize_coding, file.restart_interval in dict.fromkeys(codings):
+            with decoding("the cover", "JPEG"), _as_path(b"") as path:
+                jpegio.write(file, str(path))
+                data = path.read_bytes()
+            tried.append((abs(_weight(data, file.markers) / self._weight - 1), data))
+            if tried[-1][0] < _SAME_WEIGHT:
+                break
+        return min(tried)[1]
+
+
+def _weight(data: bytes, markers: list[jpeg_markers.Marker]) -> int:
+    """The bytes of tables and scans: no metadata, and nothing that follows the picture."""
+    metadata = sum(4 + len(marker["data"]) for marker in markers)
+    end = data.find(b"\xff\xd9", metadata + 1024)  # past any thumbnail's end
+    return max((len(data) if end < 0 else end) - metadata, 1)
+
+
+@contextmanager
+def _as_path(data: bytes) -> Iterator[Path]:
+    """The library takes only paths. Linux has them for memory; elsewhere a private folder must do."""
+    if hasattr(os, "memfd_create"):
+        with os.fdopen(os.memfd_create("jpeg"), "wb") as memory:
+            path = Path(f"/proc/self/fd/{memory.fileno()}")
+            path.write_bytes(data)
+            yield path
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "jpeg")
+            path.write_bytes(data)
+            yield path
+
+
+def _huffman_tables(file: Any) -> list[list[int]]:
+    """The symbols in use, for each component. Cameras also define tables that they do not use."""
+    try:
+        used = [
+            table
+            for info in file.comp_info
+            for table in (file.dc_huff_tables[info.dc_tbl_no], file.ac_huff_tables[info.ac_tbl_no])
+        ]
+    except IndexError:
+        return []
+    return [[*np.ravel(t["counts"]), *np.ravel(t["symbols"])[: np.sum(t["counts"])]] for t in used]
+
+
+@cache
+def _standard_huffman_tables() -> list[list[list[int]]]:
+    """Of a colour file and a grey one."""
+    buffer = BytesIO()
+    Image.new("RGB", (8, 8)).save(buffer, "JPEG")
+    tables = _huffman_tables(Jpeg(buffer.getvalue())._file)
+    return [tables, tables[:2]]
