@@ -1,10 +1,17 @@
+import io
+import json
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
 
 import higan
-from higan.api.detection import replaced_share
+from higan.api.detection.lsb import replaced_share
+from higan.pictures import Upload
+from higan.pictures.jpeg import Jpeg
 
 
 def with_lsb(pixels, share=1.0):
@@ -57,8 +64,90 @@ def test_drawings_and_noise_show_no_replaced_bits(pixels):
     assert replaced_share(pixels) < 0.2
 
 
-@pytest.mark.parametrize("options", [{"model": "paper"}, {"key": bytes(32)}], ids=["paper", "neural"])
-def test_the_networks_stegos_are_flagged(photo, options):
+@pytest.mark.parametrize(
+    ("options", "test"),
+    [({"model": "paper"}, "network"), ({"key": bytes(32), "method": "neural"}, "signature")],
+)
+def test_the_networks_stegos_are_flagged_and_only_a_signature_is_certain(photo, options, test):
     cover = photo("coffee", 96, 96)
     stego = higan.hide(cover, photo("chelsea", 96, 96), **options).image
-    assert [higan.detect(picture).flagged for picture in (cover, stego)] == [False, True]
+    before, after = map(higan.detect, (cover, stego))
+    assert (before.flagged, before.test, before.reason) == (False, None, None)
+    assert (after.flagged, after.test, after.certain) == (True, test, test == "signature")
+
+
+@pytest.fixture(scope="module")
+def camera_jpeg(tmp_path_factory):
+    """Three megapixels of smooth and busy parts, from photos that were never JPEGs."""
+    parts = [
+        data.astronaut(),
+        data.immunohistochemistry(),
+        *(np.dstack([grey] * 3) for grey in (data.gravel(), data.camera())),
+    ]
+    strip = np.hstack(parts)
+    path = tmp_path_factory.mktemp("camera") / "cover.jpg"
+    Image.fromarray(np.vstack([np.roll(strip, (shift, shift), (0, 1)) for shift in (1, 3, 6)])).save(
+        path, quality=92
+    )
+    return path
+
+
+def changed(path, change, components=3):
+    jpeg, random = Jpeg(path.read_bytes()), np.random.default_rng(0)
+    for component in jpeg.components[:components]:
+        draws = random.random(component.raster.shape)
+        draws[::8, ::8] = 1
+        component.raster[:] = change(component.raster, draws)
+    return jpeg.to_bytes()
+
+
+def test_nsf5_is_named(camera_jpeg):
+    stego = changed(
+        camera_jpeg, lambda values, draws: values - np.sign(values) * (draws < 0.04), components=1
+    )
+    assert higan.detect(Upload(stego, "a.jpg")).test == "nsf5"
+
+
+def test_replaced_coefficients_are_named(camera_jpeg):
+    stego = changed(camera_jpeg, lambda values, draws: values ^ ((draws < 0.1) & (values >> 1 != 0)))
+    assert higan.detect(Upload(stego, "a.jpg")).test == "outguess"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "steghide embed -p a -cf cover.jpg -ef secret -sf stego.jpg",
+        "outguess -F- -i 2 -k a -d secret cover.jpg stego.jpg",
+    ],
+    ids=["steghide", "outguess"],
+)
+def test_the_command_names_the_real_tool(camera_jpeg, tmp_path, run, command):
+    tool, *_ = arguments = command.split()
+    if not shutil.which(tool):
+        pytest.skip(f"{tool} is not installed")
+    shutil.copy(camera_jpeg, tmp_path)
+    (tmp_path / "secret").write_bytes(np.random.default_rng(0).bytes(camera_jpeg.stat().st_size // 40))
+    subprocess.run(arguments, cwd=tmp_path, check=True, capture_output=True)
+    rows = json.loads(run("detect", "cover.jpg", "stego.jpg", "--json").stdout)
+    assert [(row["test"], row["certain"]) for row in rows] == [(None, False), (tool, False)]
+    assert tool in run("detect", "stego.jpg").stdout.decode().lower()
+
+
+@pytest.mark.parametrize(("quality", "scale"), [(75, 1), (85, 1), (97, 1), (90, 2)])
+def test_saving_a_jpeg_again_is_not_flagged(camera_jpeg, quality, scale):
+    again = io.BytesIO()
+    Image.open(camera_jpeg).reduce(scale).save(again, "JPEG", quality=quality)
+    assert not higan.detect(Upload(again.getvalue(), "a.jpg")).flagged
+
+
+def test_the_default_jpeg_stego_is_not_flagged(camera_jpeg, photo):
+    stego = higan.hide(camera_jpeg, photo("coffee"), key=bytes(32), format="jpg").to_bytes()
+    assert not higan.detect(Upload(stego, "a.jpg")).flagged
+
+
+@pytest.mark.parametrize("size", [(64, 64), (89, 89), (96, 3000), (3000, 96)])
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_any_shape_of_jpeg_is_judged(photo, size, mode):
+    file = io.BytesIO()
+    Image.fromarray(photo("coffee", *size)).convert(mode).save(file, "JPEG")
+    assert not higan.detect(Upload(file.getvalue(), "a.jpg")).flagged

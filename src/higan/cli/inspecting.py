@@ -33,9 +33,11 @@ def detect(
             tell(f"skipped {shown(path)}: {error}")
             rows.append({"path": str(path), "error": str(error)})
             continue
-        rows.append({"path": str(path), "score": detection.score, "flagged": detection.flagged})
+        facts = {"flagged": detection.flagged, "certain": detection.certain}
+        rows.append({"path": str(path)} | asdict(detection) | facts)
         if not as_json:
-            print(f"{detection.score:.3f}  {detection.verdict:11}  {shown(path)}", flush=True)
+            reason = f"  ({detection.reason})" if detection.reason else ""
+            print(f"{detection.score:.3f}  {detection.verdict:11}  {shown(path)}{reason}", flush=True)
     if as_json:
         print_json(rows)
     if all("error" in row for row in rows):

@@ -1,0 +1,70 @@
+"""Looking for signs of hiding, with no passphrase (docs/steganalysis.md). A test is a line in `_tests`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from higan.api.detection.doubling import doubled_shares
+from higan.api.detection.histograms import MIN_BLOCKS, calibrated_histograms, histograms
+from higan.api.detection.lsb import replaced_share
+from higan.api.detection.shrinkage import shrinkage_evidence
+from higan.methods import METHODS, load_method
+from higan.models import load_model
+from higan.models.detector import DEFAULT_DETECTOR, mean_logit
+from higan.pictures import Picture, Source, read_picture
+from higan.pictures.jpeg import Jpeg
+
+
+@dataclass(frozen=True)
+class Detection:
+    score: float  # 0…1; higher is more like a stego
+    test: str | None = None  # the one that flagged the picture
+    reason: str | None = None  # what that test saw, in plain words
+
+    @property
+    def flagged(self) -> bool:
+        return self.score > 0.5
+
+    @property
+    def certain(self) -> bool:
+        """A public signature is proof. The other tests measure a resemblance."""
+        return self.test == "signature"
+
+    @property
+    def verdict(self) -> str:
+        """Never "clean": a quiet method, or one that the detector has not met, gets past it."""
+        return "flagged" if self.flagged else "not flagged"
+
+
+def detect(picture: Source, *, model: str | Path | None = None) -> Detection:
+    """How much `picture` looks like a stego. With `model`, that network alone decides."""
+    detector, seen = load_model(model or DEFAULT_DETECTOR, "detector"), read_picture(picture)
+    for name, traits in METHODS.items():
+        # A method with no key has no header either, and the network finds it.
+        if model is None and traits.keyed and load_method(name).has_signature(seen):
+            return Detection(1.0, "signature", f"certain: it bears the public signature of `{name}`")
+    score = (1 + math.tanh(mean_logit(seen.flattened().pixels, detector) / 2)) / 2
+    found = [Detection(score, "network", "it resembles the stegos that the network was trained on")]
+    best = max(found + ([] if model else [*_tests(seen)]), key=lambda detection: detection.score)
+    return best if best.flagged else Detection(best.score)
+
+
+def _tests(picture: Picture) -> Iterator[Detection]:
+    def scored(test: str, measured: float, threshold: float, reason: str) -> Detection:
+        return Detection(measured / (measured + threshold), test, reason)
+
+    yield scored("lsb", replaced_share(picture.flattened().pixels), 0.2, "its lowest bits look replaced")
+    jpeg = Jpeg.own(picture)
+    if jpeg is None or min(jpeg.components[0].modes.shape[2:]) < MIN_BLOCKS:
+        return
+    counts = np.stack([histograms(component) for component in jpeg.components])
+    both_signs, negative = doubled_shares(counts)
+    yield scored("steghide", both_signs, 0.012, "its coefficients look swapped, as by steghide")
+    yield scored("outguess", negative, 0.015, "its coefficients look replaced, as by OutGuess or JSteg")
+    if max(both_signs, negative) < 0.005:  # else that explains the histograms
+        luma = jpeg.components[0]
+        shrunk = shrinkage_evidence(counts[0], calibrated_histograms(luma), luma.table)
+        yield scored("nsf5", shrunk, 4, "its coefficients look shrunk, as by nsF5 or F5")
