@@ -90,6 +90,7 @@ RECIPES = {
     "keyed": HidingRecipe,
     "detector": DetectorRecipe,
     "costs": AdversarialRecipe,
+    "jpeg-costs": AdversarialRecipe,
 }
 
 

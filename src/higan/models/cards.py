@@ -18,8 +18,9 @@ GRAPHS = {
     "plain": ["encoder", "decoder"],
     "detector": ["detector"],
     "costs": ["costs"],
+    "jpeg-costs": ["costs"],
 }
-HIDING_KINDS = ("keyed", "plain", "costs")
+HIDING_KINDS = ("keyed", "plain", "costs", "jpeg-costs")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from higan.work.arrays import Floats, Uint8s
 BASIS = (np.cos(np.pi * np.outer(range(8), np.arange(8) + 0.5) / 8) / np.sqrt([8] + [4] * 7)[:, None]).astype(
     np.float32
 )
+BLOCK_BASIS = np.kron(BASIS, BASIS)  # [mode, pixel of a block]
 _TO_YCBCR = np.array(
     [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32
 )
@@ -23,11 +24,18 @@ def by_mode(raster: NDArray[Any]) -> NDArray[Any]:
     return raster.reshape(len(raster) // 8, 8, -1, 8).transpose(1, 3, 0, 2)
 
 
+def to_levels(planes: NDArray[Any]) -> Floats:
+    """The unrounded levels [height, width], around zero, of dequantised planes[64, rows, columns]."""
+    _, rows, columns = planes.shape
+    blocks = planes.reshape(64, -1).T.astype(np.float32) @ BLOCK_BASIS
+    return blocks.reshape(rows, columns, 8, 8).swapaxes(1, 2).reshape(8 * rows, 8 * columns)
+
+
 def rounding_errors(pixels: Uint8s, component: int, rounded: NDArray[Any], table: NDArray[Any]) -> Floats:
     """[64, rows, columns], in steps of ±½ at most, for a component [8, 8, rows, columns] of a 4:2:0 file."""
     rows, columns = rounded.shape[2:]
     side, errors = 16 if component else 8, np.empty((64, rows, columns), np.float32)
-    transform = np.kron(BASIS, BASIS) / table[:, None].astype(np.float32)
+    transform = BLOCK_BASIS / table[:, None].astype(np.float32)
 
     def fill(top: int) -> None:
         part = np.s_[..., top : top + _STRIP_ROWS, :]

@@ -14,6 +14,8 @@ from higan.lab.networks.colournet import ColourNet as ColourNet
 from higan.lab.networks.costnet import CostNet as CostNet
 from higan.lab.networks.duan import Duan as Duan
 from higan.lab.networks.higan import Higan as Higan
+from higan.lab.networks.jpeg_costnet import JpegCostNet as JpegCostNet
+from higan.lab.networks.jpeg_xunet import JpegXuNet as JpegXuNet
 from higan.lab.networks.keyed import Keyed as Keyed
 from higan.lab.networks.srnet import SRNet as SRNet
 from higan.lab.networks.xunet import XuNet as XuNet
@@ -27,6 +29,8 @@ NETWORKS: dict[str, type[Network]] = {
     "srnet": SRNet,
     "colournet": ColourNet,
     "costnet": CostNet,
+    "jpeg-costnet": JpegCostNet,
+    "jpeg-xunet": JpegXuNet,
 }
 
 

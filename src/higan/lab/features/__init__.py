@@ -1,0 +1,1 @@
+"""JPEG steganalysis without a network: DCTR features, a linear classifier, and the J-UNIWARD control."""

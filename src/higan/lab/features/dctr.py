@@ -1,0 +1,40 @@
+"""DCTR (Holub and Fridrich 2015): histograms of the DCT at each of the 64 shifts of the block grid."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from higan.pictures.dct import BASIS
+from higan.work.arrays import Floats
+
+BINS = 5  # of rounded magnitudes; the last takes all that are larger
+FEATURES = 64 * 25 * BINS
+
+_MEAN_STEP_AT_50 = 57.625  # in libjpeg's luma table
+# Shifts of k and 8 − k pixels mirror each other, so they share a histogram.
+_MIRRORED = np.eye(5, dtype=np.float32)[:, [0, 1, 2, 3, 4, 3, 2, 1]]
+_MERGED = np.kron(_MIRRORED, _MIRRORED)
+
+
+def step_for(table: Floats) -> float:
+    """The paper's bin width for a quality, read from any luma table[64]."""
+    return max(8 * float(table.mean()) / _MEAN_STEP_AT_50, 0.2)
+
+
+def dctr(plane: Floats, step: float) -> Floats:
+    """The features of unrounded levels[height, width] around zero, which start on the block grid.
+
+    Their order is mode, shift, bin. A tile of about 256 pixels is fastest.
+    """
+    rows, columns = (side // 8 - 1 for side in plane.shape)
+    windows = sliding_window_view(plane.astype(np.float32), 8 * columns, axis=1)[:, :8]
+    across = (BASIS / np.float32(step) @ windows.copy()).reshape(len(plane), -1)  # [y, v × x]
+    at_least = np.zeros((8, 8, 8, 8, BINS + 1), np.float32)  # [u, v, y shift, x shift, bin]
+    at_least[..., 0] = rows * columns
+    for shift in range(8):
+        residuals = BASIS @ across[shift : shift + 8 * rows].reshape(rows, 8, -1)
+        np.abs(residuals, out=residuals)
+        for level in range(1, BINS):
+            counts = (residuals >= level - 0.5).view(np.uint8).sum(0, np.min_scalar_type(rows))
+            at_least[:, :, shift, :, level] = np.ones(columns, np.float32) @ counts.reshape(8, 8, columns, 8)
+    histograms = _MERGED @ -np.diff(at_least).reshape(64, 64, BINS)
+    return (histograms / histograms.sum(-1, keepdims=True)).ravel()
