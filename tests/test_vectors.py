@@ -13,7 +13,17 @@ from higan.pictures.metrics import psnr
 from higan.work import parallel
 
 FOLDER = Path(__file__).parent / "vectors"
-CASES = json.loads((FOLDER / "cases.json").read_text())
+CASES = {
+    name: case
+    for file in sorted(FOLDER.glob("cases*.json"))
+    for name, case in json.loads(file.read_text()).items()
+}
+
+
+def reveal(name):
+    case = CASES[name]
+    stegos = [FOLDER / part for part in case["parts"]] if "parts" in case else FOLDER / name
+    return higan.reveal(stegos, **{lock: case.get(lock) for lock in ("passphrase", "identity", "model")})
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -22,9 +32,11 @@ def test_it_opens(name, threads, monkeypatch):
     for module in (parallel, tiles):
         monkeypatch.setattr(module, "THREADS", threads)
     case = CASES[name]
-    found = higan.reveal(FOLDER / name, passphrase=case["passphrase"], model=case.get("model"))
+    found = reveal(name)
     assert (found.method, found.altered, found.name) == (case["method"], case["altered"], case["name"])
-    if found.image is None:
+    if found.files is not None:
+        assert {path: data.hex() for path, data in found.files.items()} == case["secret"]
+    elif found.image is None:
         assert found.data == (FOLDER / case["secret"]).read_bytes()
     else:
         assert psnr(np.array(Image.open(FOLDER / case["secret"])), np.array(found.image)) >= 50
@@ -33,5 +45,5 @@ def test_it_opens(name, threads, monkeypatch):
 @pytest.mark.parametrize("name", [name for name in CASES if "error" in CASES[name]])
 def test_it_fails_with_its_named_error(name):
     with pytest.raises(higan.HiganError) as failure:
-        higan.reveal(FOLDER / name, passphrase=CASES[name]["passphrase"])
+        reveal(name)
     assert failure.type.__name__ == CASES[name]["error"]

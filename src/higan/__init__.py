@@ -1,4 +1,4 @@
-"""Hide a picture or a file inside a picture, under a passphrase (docs/library.md)."""
+"""Hide a picture, a message or files in an ordinary photo (docs/library.md)."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,9 +9,11 @@ from higan.errors import (
     DetectableError,
     HiganError,
     InputError,
+    MissingPartsError,
     ModelError,
     NewerVersionError,
     NothingFoundError,
+    OtherModelError,
     OutputError,
     UnsupportedError,
     UsageError,
@@ -22,8 +24,11 @@ from higan.errors import (
 if TYPE_CHECKING:
     from higan.api.detection import Detection, detect
     from higan.api.hiding import capacity, hide
-    from higan.api.results import Found, Hidden
+    from higan.api.results import Found, Hidden, HiddenParts
     from higan.api.revealing import reveal
+    from higan.envelope.credentials import new_passphrase
+    from higan.envelope.payload import Text
+    from higan.envelope.recipients import Identity, keygen
 
 __all__ = [
     "CapacityError",
@@ -32,12 +37,17 @@ __all__ = [
     "Detection",
     "Found",
     "Hidden",
+    "HiddenParts",
     "HiganError",
+    "Identity",
     "InputError",
+    "MissingPartsError",
     "ModelError",
     "NewerVersionError",
     "NothingFoundError",
+    "OtherModelError",
     "OutputError",
+    "Text",
     "UnsupportedError",
     "UsageError",
     "UsedCoverError",
@@ -45,6 +55,8 @@ __all__ = [
     "capacity",
     "detect",
     "hide",
+    "keygen",
+    "new_passphrase",
     "reveal",
 ]
 
@@ -57,6 +69,11 @@ _LAZY = {
     "Detection": "api.detection",
     "Found": "api.results",
     "Hidden": "api.results",
+    "HiddenParts": "api.results",
+    "Text": "envelope.payload",
+    "Identity": "envelope.recipients",
+    "keygen": "envelope.recipients",
+    "new_passphrase": "envelope.credentials",
 }
 
 

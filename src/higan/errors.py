@@ -51,10 +51,26 @@ class WrongPassphraseError(NothingFoundError):
     """The picture bears a method's public signature, but this passphrase does not open it."""
 
 
+class OtherModelError(NothingFoundError):
+    """The picture was made by a model that takes no passphrase."""
+
+
 class DamagedError(HiganError):
     """A secret is there, but the picture was changed past repair."""
 
     exit_code = 5
+
+
+class MissingPartsError(DamagedError):
+    """The secret was shared across pictures, and not all of them are here."""
+
+    def __init__(self, missing: list[int], count: int) -> None:
+        self.missing, self.count = missing, count  # parts are numbered from 1
+        numbers = ", ".join(map(str, missing[:12])) + ("…" if len(missing) > 12 else "")
+        super().__init__(
+            f"found {count - len(missing)} of {count} parts (missing: {numbers}): "
+            "give all of the pictures together, as they were sent"
+        )
 
 
 class NewerVersionError(HiganError):

@@ -2,6 +2,7 @@
 
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from higan.envelope.credentials import Credential, Passphrase, RawKey
 from higan.errors import UsageError
@@ -28,12 +29,27 @@ def needs_passphrase(model: str | Path | None, method: str | None = None) -> boo
     return named is None or METHODS[named].keyed
 
 
-def credential_for(keyed: bool, passphrase: str | None, key: bytes | None) -> Credential:
-    if not keyed and (passphrase, key) != (None, None):
+def credentials_for(
+    keyed: bool,
+    passphrase: str | None,
+    key: bytes | None,
+    *,
+    recipient: str | None = None,
+    identity: Any = None,
+) -> list[Credential]:
+    """One, unless a key file holds several identities."""
+    given = sum(lock is not None for lock in (passphrase, key, recipient, identity))
+    if not keyed and given:
         raise UsageError("this model takes no passphrase: anyone with its weights can read the picture")
-    if keyed and (passphrase is None) == (key is None):
-        raise UsageError("give either a passphrase or a key")
-    return RawKey(bytes(32) if key is None else key) if passphrase is None else Passphrase(passphrase)
+    if keyed and given != 1:
+        raise UsageError("give just one of a passphrase, a key, and a recipient or identity")
+    if recipient is None and identity is None:
+        return [RawKey(bytes(32) if key is None else key) if passphrase is None else Passphrase(passphrase)]
+    from higan.envelope.recipients import Recipient, read_identities
+
+    if isinstance(recipient, list | tuple):
+        raise UsageError("a stego has one recipient: hide the secret again, in another photo, for the next")
+    return [*read_identities(identity)] if recipient is None else [Recipient(recipient)]
 
 
 def checked_rate(rate: object) -> float | None:

@@ -1,74 +1,111 @@
 """`hide` and `capacity`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, overload
 
-from higan.api.choices import check_writes, checked_rate, credential_for, named_method
-from higan.api.inputs import loaded, read_cover, read_secret
-from higan.api.readback import read_back
-from higan.api.results import Hidden
+from higan.api.choices import check_writes, checked_rate, credentials_for, named_method
+from higan.api.inputs import GivenSecret, checked_cover, listed, loaded, read_secret
+from higan.api.job import Job
+from higan.api.results import Hidden, HiddenParts
+from higan.api.spreading import spread
 from higan.envelope.payload import Secret, SecretPicture
-from higan.errors import CapacityError, UsageError
-from higan.files import files_behind, read_file
+from higan.errors import CapacityError, UsageError, UsedCoverError
+from higan.files import files_behind
 from higan.methods import DEFAULT_METHOD, METHODS, load_method
 from higan.methods.base import Capacity, Options
-from higan.pictures import Source, Upload, check_fits, output_format
+from higan.pictures import Source, output_format, read_picture, uploaded
 from higan.work import both
 
 
-def hide(
-    cover: Source,
-    secret: Source | Secret | bytes,
+@overload
+def hide(cover: list[Source], secret: GivenSecret, **options: Any) -> HiddenParts: ...
+@overload
+def hide(cover: Source, secret: GivenSecret, **options: Any) -> Hidden: ...
+def hide(  # type: ignore[misc]
+    cover: Source | list[Source],
+    secret: GivenSecret,
     *,
     passphrase: str | None = None,
     key: bytes | None = None,
+    recipient: str | None = None,
     method: str | None = None,
     model: str | Path | None = None,
     rate: float | None = None,
     exact: bool = False,
-    format: str = "png",
+    format: str | None = None,
     allow_detectable: bool = False,
     keep_metadata: bool = False,
-) -> Hidden:
-    """Hide a picture, a file or bytes in `cover`. docs/library.md explains the arguments."""
+) -> Hidden | HiddenParts:
+    """Hide a picture, a `Text`, bytes or files in a cover, or across a list or folder of covers.
+
+    docs/library.md explains the arguments.
+    """
     name = named_method(method, model) or DEFAULT_METHOD
-    credential = credential_for(METHODS[name].keyed, passphrase, key)
+    traits, covers = METHODS[name], listed(cover)
+    (credential,) = credentials_for(traits.keyed, passphrase, key, recipient=recipient)
     options = Options(
-        output_format(format), model, checked_rate(rate), allow_detectable, credential.salt_bytes
+        output_format("png" if format is None else format),
+        model,
+        checked_rate(rate),
+        allow_detectable,
+        credential.salt_bytes,
     )
-    if rate is not None and not METHODS[name].takes_rate:
-        raise UsageError(f"`{name}` takes no rate")
     check_writes(name, options.format)
-    inputs, given = files_behind(cover, secret), loaded(secret)
-    if isinstance(cover, str | os.PathLike):
-        cover = Upload(read_file(cover), os.fspath(cover))  # fails before the slow key is begun
+    if rate is not None and not traits.takes_rate:
+        raise UsageError(f"`{name}` takes no rate")
+    if (covers or recipient) and not traits.takes_files:
+        raise UsageError(f"`{name}` takes one cover and a passphrase: leave the method out")
+    job, (given, inputs) = Job(name, credential, options, keep_metadata), loaded(secret)
 
-    with credential.deriving_ahead():
-        picture, read = both(
-            "Reading",
-            lambda: read_cover(cover, options.format, keep_metadata),
-            lambda: read_secret(given, exact),
+    result: Hidden | HiddenParts
+    if covers:
+        content, notices = read_secret(given, exact)
+        inputs += files_behind(
+            *(source for _, source in covers), *(cover if isinstance(cover, list | tuple) else ())
         )
-        content, notices = read
-        if not (isinstance(content, SecretPicture) or METHODS[name].takes_files):
-            cause = f"`{name}` hides only 8-bit pictures: leave the method out to hide this exactly"
-            raise UsageError("; ".join([*notices, cause]))
-        check_fits(options.format, picture.size)
-        written = load_method(name).hide(picture, content, credential, options)
-    stego, received = read_back(name, written.data, content, credential, options)
-    notices = (*picture.notices, *notices, *written.notices, *received.notices)
-    return Hidden(name, notices, written.cover, stego, received, credential, inputs)
+        result = spread(job, covers, content, format and options.format)
+    else:
+        inputs += files_behind(cover)
+        # A missing file fails here, before the slow key is begun.
+        source: Any = uploaded(cover) if isinstance(cover, str | os.PathLike) else cover
+        with credential.deriving_ahead():
+            picture, read = both(
+                "Reading",
+                lambda: checked_cover(read_picture(source, metadata=keep_metadata), options.format),
+                lambda: read_secret(given, exact),
+            )
+            content, notices = read
+            _check_takes(name, content, notices)
+            result = job.hide(picture, content)
+    return replace(result, notices=(*notices, *result.notices), _inputs=inputs)
 
 
-def capacity(cover: Source, *, format: str = "png") -> dict[str, Capacity]:
-    """What each method can hide in `cover`, if the stego is to have `format`."""
-    options, capacities = Options(output_format(format)), {}
-    picture = read_cover(cover, options.format)
+def capacity(cover: Source, *, format: str = "png", recipient: bool = False) -> dict[str, Capacity]:
+    """What each method can hide in `cover`, if the stego is to have `format`.
+
+    A `recipient`'s key takes 16 bytes more than a passphrase.
+    """
+    options = Options(output_format(format), salt_bytes=32 if recipient else 16)
+    picture, capacities = read_picture(cover), {}
+    try:
+        picture, refusal = checked_cover(picture, options.format), None
+    except UsedCoverError as error:
+        refusal = error
     for name, traits in METHODS.items():
         try:
             check_writes(name, options.format)
+            if refusal:
+                raise refusal
             capacities[name] = load_method(name).capacity(picture, options)
-        except (CapacityError, UsageError) as error:
+        except (CapacityError, UsageError, UsedCoverError) as error:
             nothing = 0 if traits.takes_files else None
             capacities[name] = Capacity(f"nothing ({error})", nothing, nothing if traits.takes_rate else None)
     return capacities
+
+
+def _check_takes(method: str, secret: Secret, notices: tuple[str, ...]) -> None:
+    if not (isinstance(secret, SecretPicture) or METHODS[method].takes_files):
+        cause = f"`{method}` hides only 8-bit pictures: leave the method out to hide this exactly"
+        raise UsageError("; ".join([*notices, cause]))

@@ -35,16 +35,17 @@ def read_back(
     stego, method = read_picture(Upload(data, "the stego")), load_method(name)
     with suppress(NothingFoundError, DamagedError):
         got = method.reveal(stego, credential, options).secret
-        if isinstance(sent, SecretPicture) and isinstance(got, SecretPicture):
-            if (received := _compared(sent.picture, got)).psnr >= method.min_secret_psnr:
+        if isinstance(sent, SecretPicture) or got == sent:
+            received = compared(sent, got)
+            if received.psnr >= method.min_secret_psnr:
                 return stego, received
-        elif got == sent:
-            return stego, Received(got)
     raise CapacityError("the secret could not be read back from this cover; try another cover")
 
 
-def _compared(sent: Picture, secret: SecretPicture) -> Received:
-    got, backdrop = secret.picture, sent.backdrop()
+def compared(original: Secret, secret: Secret) -> Received:
+    if not (isinstance(original, SecretPicture) and isinstance(secret, SecretPicture)):
+        return Received(secret)
+    sent, got, backdrop = original.picture, secret.picture, original.picture.backdrop()
     decibels = psnr(sent.flattened(backdrop).resized(got.size).pixels, got.flattened(backdrop).pixels)
     if got.size != sent.size:
         return Received(

@@ -9,9 +9,9 @@ from PIL import Image
 
 from higan.api.readback import Received, read_back
 from higan.envelope.credentials import Credential
-from higan.envelope.payload import File, Secret, SecretPicture
+from higan.envelope.payload import File, Secret, SecretPicture, Text
 from higan.errors import OutputError, UsageError
-from higan.files import FilePath, check_output, shown, write_file
+from higan.files import FilePath, check_output, shown, write_file, write_tree
 from higan.methods import METHODS
 from higan.methods.base import Options
 from higan.pictures import Picture, encode_picture, fitted_to, metrics, output_format
@@ -73,27 +73,48 @@ class Hidden:
 
 
 @dataclass(frozen=True)
+class HiddenParts:
+    """The stegos that share one secret. Each has been read back."""
+
+    method: str
+    notices: tuple[str, ...]
+    files: dict[str, bytes] = field(repr=False)  # by their covers' names
+    received: Received
+    _inputs: tuple[os.stat_result, ...] = field(repr=False)
+
+    def save(self, folder: FilePath, *, force: bool = False) -> Path:
+        """Write all of them, or none."""
+        write_tree(folder, self.files, force=force, inputs=self._inputs)
+        return Path(folder)
+
+
+@dataclass(frozen=True)
 class Found:
-    """A revealed secret: a picture in `image`, or a file in `data` and `name`."""
+    """A revealed secret: a picture in `image`, a message in `text`, several `files`, or one in `data`."""
 
     method: str
     altered: bool  # the stego was changed after hiding, and the picture may have suffered
+    notices: tuple[str, ...]
     secret: Secret = field(repr=False)
     _inputs: tuple[os.stat_result, ...] = field(repr=False)
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        return (
-            ("the picture was altered after hiding, so the secret may show damage",) if self.altered else ()
-        )
 
     @cached_property
     def image(self) -> Image.Image | None:
         return self.secret.picture.to_image() if isinstance(self.secret, SecretPicture) else None
 
     @property
+    def text(self) -> str | None:
+        return self.secret.text if isinstance(self.secret, Text) else None
+
+    @property
+    def files(self) -> dict[str, bytes] | None:
+        """By relative path."""
+        tree = self.secret.tree
+        return None if tree is None else {path: data for path, data in tree.items() if data is not None}
+
+    @property
     def data(self) -> bytes | None:
-        return self.secret.data if isinstance(self.secret, File) else None
+        return None if isinstance(self.secret, SecretPicture) else self.to_bytes()
 
     @property
     def name(self) -> str:
@@ -101,16 +122,22 @@ class Found:
         return self.secret.file_name
 
     def to_bytes(self, format: str = "png") -> bytes:
-        """A file as it was hidden, or a picture in `format`."""
+        """A file as it was hidden, a picture in `format`, a message in UTF-8, or several files zipped."""
         return self.secret.to_bytes(format)
 
     def save(self, path: FilePath, *, force: bool = False) -> Path:
-        """Write atomically, for the owner's eyes only. In a folder, the file gets `name`."""
+        """Write all or nothing, for the owner's eyes only. In a folder, a single file gets `name`."""
+        # The sender chose the names within a folder, so not even `force` lets them replace a file.
+        if self.secret.tree is not None:
+            write_tree(path, self.secret.tree, private=True)
+            return Path(path)
         if os.path.isdir(path):
             path = Path(path) / self.name
             if isinstance(self.secret, File) and os.path.lexists(path):
-                # The sender chose this name, so not even `force` lets it replace a file.
                 raise OutputError(f"{shown(path)} already exists; give the output a name of your own")
+        elif os.fspath(path).endswith(("/", os.sep)):
+            write_tree(path, {self.name: self.to_bytes()}, private=True)
+            return Path(path) / self.name
         check_output(path, force=force, inputs=self._inputs)
         write_file(path, self.to_bytes(Path(path).name), force=force, private=True)
         return Path(path)

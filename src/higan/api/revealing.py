@@ -1,76 +1,133 @@
-"""`reveal`: finding the method, and saying why when there is none."""
+"""`reveal`: one secret from one picture, or from its parts in many."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from higan.api.choices import credential_for, needs_passphrase
+from higan.api.choices import credentials_for, needs_passphrase
+from higan.api.finding import Finder, most_telling
+from higan.api.inputs import listed
 from higan.api.results import Found
-from higan.envelope.credentials import Credential
-from higan.errors import DamagedError, HiganError, NothingFoundError, WrongPassphraseError
-from higan.files import files_behind
-from higan.methods import METHODS, load_method
-from higan.methods.base import Method, Options, Read
-from higan.pictures import Picture, Source, read_picture
+from higan.api.spreading import AT_ONCE
+from higan.envelope.payload import Part, Secret, SecretPicture, unpack
+from higan.envelope.payload.parts import join
+from higan.errors import DamagedError, InputError, UnsupportedError, UsageError
+from higan.files import FilePath, counted, files_behind, shown
+from higan.methods.base import Options, Read
+from higan.pictures import Picture, Source, Upload, read_picture
+from higan.work import in_parallel
+
+if TYPE_CHECKING:
+    from higan.envelope.recipients import Identity
+
+
+class Finding(NamedTuple):
+    name: str  # of the picture
+    method: str
+    read: Read
 
 
 def reveal(
-    stego: Source, *, passphrase: str | None = None, key: bytes | None = None, model: str | Path | None = None
+    stego: Source | list[Source],
+    *,
+    passphrase: str | None = None,
+    key: bytes | None = None,
+    identity: "Identity | Upload | FilePath | None" = None,
+    model: str | Path | None = None,
 ) -> Found:
-    """Bring back what `stego` holds, whichever method hid it."""
-    keyed = needs_passphrase(model)
-    credential, picture = credential_for(keyed, passphrase, key), read_picture(stego)
-    name, read = find(picture, credential, Options(model=model), keyed=keyed)
-    return Found(name, read.altered, read.secret, files_behind(stego))
+    """Bring back what a picture holds, or a list or folder of them, whichever method hid it."""
+    keyed, stegos = needs_passphrase(model), listed(stego)
+    credentials = credentials_for(keyed, passphrase, key, identity=identity)
+    finders = [Finder(credentials, Options(model=model), keyed) for _ in range(len(stegos or ()) or 1)]
+    notices: list[str] = []
+    if stegos:
+        findings = _look_through(stegos, finders, notices)
+    else:
+        picture = read_picture(stego)  # type: ignore[arg-type]
+        found = finders[0].read(picture) or finders[0].search(picture)
+        findings = [Finding("", *found)] if found else []
+    if not findings:
+        raise most_telling(finders, "key" if passphrase is None else "passphrase")
+    _, method, read = _one_secret(findings, notices)
+    if read.altered:
+        notices.append("the picture was altered after hiding, so the secret may show damage")
+    inputs = files_behind(stego, *(source for _, source in stegos or ()), identity)
+    return Found(method, read.altered, tuple(notices), read.secret, inputs)
 
 
-def find(stego: Picture, credential: Credential, options: Options, *, keyed: bool = True) -> tuple[str, Read]:
-    """Every method's quick reading, and only then the searches for an edited stego."""
-    jpeg = stego.file_format == "JPEG"
-    names = [name for name, traits in METHODS.items() if traits.keyed == keyed]
-    if not keyed:
-        return names[0], load_method(names[0]).reveal(stego, credential, options)
-    names = [name for name in names if METHODS[name].writes_jpeg or not jpeg]
-    failures: list[HiganError] = []
-    found = _first(names, lambda method: method.reveal(stego, credential, options), failures)
-    if not (found or any(isinstance(failure, WrongPassphraseError) for failure in failures)):
-        _point_to_unkeyed(stego)
-        names = [name for name in names if jpeg or not stego.lossy or METHODS[name].survives_recompression]
-        found = _first(names, lambda method: method.reveal_edited(stego, credential, options), failures)
-    if not found:
-        raise _most_telling(failures, stego)
-    return found
+def _look_through(
+    stegos: list[tuple[str, Source]], finders: list[Finder], notices: list[str]
+) -> list[Finding]:
+    """Pictures that hold nothing, or cannot be read, are passed over."""
+    findings: dict[int, Finding] = {}
+    unreadable: dict[int, Exception] = {}
+
+    def look(label: str, how: Callable[[Finder, Picture], tuple[str, Read] | None]) -> None:
+        def look_at(number: int) -> None:
+            name, source = stegos[number]
+            try:
+                picture = read_picture(source)
+            except (InputError, UnsupportedError) as error:
+                unreadable[number] = error.with_traceback(None)
+                return
+            if found := how(finders[number], picture):
+                findings[number] = Finding(name, *found)
+
+        left = [
+            number for number in range(len(stegos)) if number not in findings and number not in unreadable
+        ]
+        in_parallel(label, look_at, left, AT_ONCE)
+
+    look("Reading the pictures", Finder.read)
+    if not any(map(_is_whole, _by_secret([*findings.values()]))):
+        look("Looking closer", Finder.search)
+    if len(unreadable) == len(stegos):
+        raise unreadable[0]
+    notices += [f"passed over: {error}" for _, error in sorted(unreadable.items())]
+    return [finding for _, finding in sorted(findings.items())]
 
 
-def _first(
-    names: list[str], read: Callable[[Method], Read], failures: list[HiganError]
-) -> tuple[str, Read] | None:
-    found = None
-    for name in names:
-        # An altered secret gives way to a fragile one written over it, but not to a sturdy one beneath.
-        if found and (not found[1].altered or METHODS[name].survives_recompression):
-            break
-        try:
-            found = name, read(load_method(name))
-        except (NothingFoundError, DamagedError) as failure:
-            failures.append(failure)
-    return found
-
-
-def _point_to_unkeyed(stego: Picture) -> None:
-    for name, traits in METHODS.items():
-        if not traits.keyed and load_method(name).has_signature(stego):
-            raise NothingFoundError(
-                f"this picture was made by a model with no passphrase: reveal it with --model {name}"
+def _by_secret(findings: list[Finding]) -> list[list[Finding]]:
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        secret = finding.read.secret
+        if isinstance(secret, Part):
+            groups[secret.set, secret.count].append(finding)
+        else:
+            groups[secret.noun, secret.file_name, _content(secret) if len(findings) > 1 else None].append(
+                finding
             )
+    return list(groups.values())
 
 
-def _most_telling(failures: list[HiganError], stego: Picture) -> HiganError:
-    """Damage says more than a wrong passphrase, and that more than nothing."""
-    for failure in sorted(failures, key=lambda failure: not isinstance(failure, DamagedError)):
-        if type(failure) is not NothingFoundError:
-            return failure
-    return NothingFoundError(
-        "nothing found: the picture holds no secret, the passphrase or key is wrong, or it was "
-        f"{'re-saved' if stego.lossy else 'edited'}, resized or cropped on its way. "
-        "Check the passphrase, and ask for the original to be sent as a file"
-    )
+def _content(secret: Secret) -> int:
+    """Copies of one stego are one secret."""
+    return hash(secret.picture.pixels.tobytes() if isinstance(secret, SecretPicture) else secret.pack(0))
+
+
+def _parts(group: list[Finding]) -> list[Part]:
+    return [finding.read.secret for finding in group if isinstance(finding.read.secret, Part)]
+
+
+def _is_whole(group: list[Finding]) -> bool:
+    parts = _parts(group)
+    return not parts or len({part.number for part in parts}) == parts[0].count
+
+
+def _one_secret(findings: list[Finding], notices: list[str]) -> Finding:
+    groups = sorted(_by_secret(findings), key=lambda group: (not _is_whole(group), -len(group)))
+    if len(whole := list(filter(_is_whole, groups))) > 1:
+        sets = "; ".join(", ".join(shown(finding.name) for finding in group) for group in whole)
+        raise UsageError(f"the pictures hold {len(whole)} secrets, so give one's pictures at a time: {sets}")
+    first, *others = groups
+    notices += [
+        f"passed over {counted(len(group), 'part')} of another secret, of {_parts(group)[0].count}"
+        for group in others
+    ]
+    if not (parts := _parts(first)):
+        return first[0]
+    secret = unpack(join(parts))
+    if isinstance(secret, Part):
+        raise DamagedError("the hidden data is malformed: its parts make another part")
+    return first[0]._replace(read=Read(secret))

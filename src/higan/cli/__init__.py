@@ -5,19 +5,20 @@ from typing import Annotated
 
 import typer
 
-from higan.cli import hiding, inspecting, research, serving
+from higan.cli import hiding, inspecting, locks, research, revealing, serving
+from higan.cli.streams import guard_standard_output
 from higan.cli.terminal import tell
-from higan.errors import HiganError
+from higan.errors import HiganError, is_out_of_memory
 
 app = typer.Typer(
-    help="Hide a picture or a file inside a picture, under a passphrase.",
+    help="Hide a picture, a message or files in an ordinary photo.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, and so passphrases
 )
 for command in (
-    *(hiding.hide, hiding.reveal, hiding.capacity, hiding.demo),
+    *(hiding.hide, revealing.reveal, hiding.capacity, locks.keygen, hiding.demo),
     *(inspecting.detect, inspecting.compare, serving.serve, research.train, research.evaluate),
 ):
     app.command()(command)
@@ -41,8 +42,14 @@ def _options(
 
 
 def main() -> None:
+    guard_standard_output()
     try:
         app(prog_name="higan")
     except HiganError as error:
         tell(f"higan: {error}")
         sys.exit(error.exit_code)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        tell("higan: out of memory; close other programs, or use a smaller picture")
+        sys.exit(HiganError.exit_code)

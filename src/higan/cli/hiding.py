@@ -1,131 +1,132 @@
-"""The sender's and the recipient's commands."""
+"""The sender's commands."""
 
 import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import higan
-from higan.cli.terminal import (
-    STANDARD,
-    AsJson,
-    Force,
-    get_passphrase,
-    print_json,
-    progress_bar,
-    source,
-    tell,
-    write_standard_output,
-)
-from higan.errors import UsageError
-from higan.files import check_output, files_behind, make_folder, open_input, shown
+from higan.cli.locks import PassphraseFile, get_passphrase
+from higan.cli.streams import STANDARD, check_paths, read_message, source
+from higan.cli.terminal import AsJson, Force, Model, print_json, progress_bar, tell
+from higan.errors import OutputError, UsageError
+from higan.files import counted, shown
 
 if TYPE_CHECKING:
-    from higan.api.results import Found, Hidden
-
-Model = Annotated[str | None, Option(help="`paper`, or a folder that `higan train` wrote.", metavar="PATH")]
-PassphraseFile = Annotated[
-    Path | None, Option(help="Read the passphrase from this file, not from HIGAN_PASSPHRASE or a prompt.")
-]
+    from higan.api.results import Hidden, HiddenParts
 
 
 def hide(
-    cover: Annotated[Path, Argument(help="The picture that will be seen; - for standard input.")],
-    secret: Annotated[Path, Argument(help="The picture or file to hide; - for standard input.")],
-    output: Annotated[
-        Path, Option("--output", "-o", help="A .png, .webp, .bmp, .tiff or .jpg; - for PNG out.")
+    cover: Annotated[
+        Path, Argument(help="The photo that will be seen, or a folder of them; - for standard input.")
     ],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", help="A .jpg, .png, .webp, .bmp or .tiff; a folder for many covers; or -."),
+    ],
+    secrets: Annotated[
+        list[Path] | None,
+        Argument(help="A picture, a file, or several files and folders; - for standard input."),
+    ] = None,
+    text: Annotated[bool, Option("--text", help="Hide a message, typed or from standard input.")] = False,
+    recipients: Annotated[
+        list[str] | None, Option("--recipient", "-r", help="A public key, age1…, in place of a passphrase.")
+    ] = None,
     method: Annotated[
-        str | None,
-        Option(
-            help="neural, stealth or robust. Default: robust for a .jpg, stealth for a file, else neural."
-        ),
+        str | None, Option(help="stealth (default); robust, for chat apps; neural, for a full-size picture.")
     ] = None,
     exact: Annotated[bool, Option("--exact", help="Hide a picture as the file that it is.")] = False,
+    allow_detectable: Annotated[
+        bool, Option("--allow-detectable", help="Go past the cover's quiet limit.")
+    ] = False,
     rate: Annotated[
-        float | None, Option(help="stealth: bits a cover pixel for a picture. Default: 0.45.")
+        float | None, Option(help="Bits a cover pixel for a picture, in place of the quiet limit.")
+    ] = None,
+    keep_metadata: Annotated[
+        bool, Option("--keep-metadata", help="Keep the cover's EXIF, location included.")
+    ] = False,
+    file_format: Annotated[
+        str | None, Option("--format", help="For -o - (default: png) or a folder (default: each cover's).")
     ] = None,
     model: Model = None,
     passphrase_file: PassphraseFile = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Hide a picture or a file in a cover picture."""
-    from higan.pictures import output_format
+    """Hide a picture, a message or files in a photo, or across a folder of photos."""
+    from higan.api.choices import needs_passphrase
+    from higan.api.gathering import check_exists
 
-    if cover == secret == STANDARD:
-        raise UsageError("only one input can be standard input")
-    file_format = "png" if output == STANDARD else output.name
-    output_format(file_format)  # refuses an unknown extension before the prompt
-    _check_paths([cover, secret, passphrase_file], output, force=force, as_json=as_json)
-    passphrase = _passphrase(model, passphrase_file, confirm=True)
+    secrets, many = secrets or [], os.path.isdir(cover)
+    if text == bool(secrets):  # never quoted, since they may be the message
+        raise UsageError(
+            "--text reads the message from the terminal or standard input, never from an argument"
+            if text
+            else "name what to hide, or give --text"
+        )
+    if len(recipients or ()) > 1:
+        raise UsageError("a stego has one recipient: hide the secret again, in another photo, for the next")
+    if STANDARD in secrets and len(secrets) > 1:
+        raise UsageError("standard input cannot be one of several secrets")
+    for path in set(secrets) - {STANDARD}:
+        check_exists(path)
+    file_format = _check_folder(cover, output, file_format) if many else _checked_format(output, file_format)
+    inputs = [cover, *secrets, passphrase_file, STANDARD if text else None]
+    check_paths(inputs, None if many else output, force=force, as_json=as_json)
+    secret: Any = higan.Text(read_message()) if text else secrets if len(secrets) > 1 else source(secrets[0])
+    needed = needs_passphrase(model, method) and not recipients
+    passphrase = get_passphrase(passphrase_file, needed=needed, new=True)
+
     with progress_bar():
         hidden = higan.hide(
-            source(cover),
-            source(secret),
-            passphrase=passphrase,
-            method=method,
-            model=model,
-            rate=rate,
-            exact=exact,
-            format=file_format,
-        )
-        _deliver(hidden, output, force)
-    if as_json:
-        width, height = hidden.stego.size
-        facts = {"method": hidden.method, "psnr": hidden.psnr, "width": width, "height": height}
-        print_json({"output": str(output), **facts, "notices": hidden.notices})
-    else:
-        tell(f"Hidden in {shown(output)} by `{hidden.method}`, at {hidden.psnr:.1f} dB.")
+            source(cover), secret, passphrase=passphrase, recipient=recipients[0] if recipients else None,
+            method=method, model=model, rate=rate, exact=exact, format=file_format,
+            allow_detectable=allow_detectable, keep_metadata=keep_metadata,
+        )  # fmt: skip
+        if output == STANDARD:
+            sys.stdout.buffer.write(hidden.to_bytes())
+        else:
+            hidden.save(output, force=force)
+    _report(hidden, output, as_json)
 
 
-def reveal(
-    stego: Annotated[Path, Argument(help="The picture that holds a secret; - for standard input.")],
-    target: Annotated[
-        str,
-        Option("--output", "-o", help="A file; a folder, to keep the stored name; or - for standard output."),
-    ] = ".",
-    model: Model = None,
-    passphrase_file: PassphraseFile = None,
-    force: Force = False,
+def capacity(
+    cover: Annotated[Path, Argument(help="A picture.")],
+    file_format: Annotated[
+        str | None, Option("--format", help="The stego's, such as jpg or png. Default: both.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring back what a picture holds."""
-    if target.endswith(("/", os.sep)):
-        make_folder(target)
-    output = Path(target)
-    _check_paths(
-        [stego, passphrase_file], None if os.path.isdir(output) else output, force=force, as_json=as_json
-    )
-    passphrase = _passphrase(model, passphrase_file, confirm=False)
-    with progress_bar():
-        found = higan.reveal(source(stego), passphrase=passphrase, model=model)
-        output = _deliver(found, output, force)
+    """Say what each method can hide in a cover."""
+    from higan.pictures import read_picture
+
+    picture = read_picture(source(cover))
+    by_format = {
+        name: higan.capacity(picture, format=name)
+        for name in ([file_format] if file_format else ["jpg", "png"])
+    }
     if as_json:
         facts = {
-            "output": str(output),
-            "method": found.method,
-            "altered": found.altered,
-            "notices": found.notices,
+            name: {method: asdict(holds) for method, holds in each.items()}
+            for name, each in by_format.items()
         }
-        if found.image is None:
-            print_json(facts | {"kind": "file", "name": found.name, "bytes": len(found.to_bytes())})
-        else:
-            print_json(facts | {"kind": "picture", "width": found.image.width, "height": found.image.height})
-    else:
-        tell(f"Revealed {shown(output)}, hidden by `{found.method}`.")
-
-
-def capacity(cover: Annotated[Path, Argument(help="A picture.")], as_json: AsJson = False) -> None:
-    """Say what each method can hide in a cover."""
-    capacities = higan.capacity(source(cover))
-    if as_json:
-        print_json({method: asdict(holds) for method, holds in capacities.items()})
-    else:
-        print(*(f"{method:8} {holds.summary}" for method, holds in capacities.items()), sep="\n")
+        # The top level is for the format asked for, or else PNG.
+        main = facts[file_format or "png"]
+        return print_json(
+            {
+                method: holds | {"formats": {name: facts[name][method] for name in facts}}
+                for method, holds in main.items()
+            }
+        )
+    for name, capacities in by_format.items():
+        print(
+            f"As .{shown(name)}",
+            *(f"  {method:8} {holds.summary}" for method, holds in capacities.items()),
+            sep="\n",
+        )
 
 
 def demo(
@@ -147,35 +148,44 @@ def demo(
     tell(f"Look at {shown(output / 'sheet.png')}")
 
 
-def _check_paths(inputs: list[Path | None], output: Path | None, *, force: bool, as_json: bool) -> None:
-    """Before the prompt and the slow work."""
-    files = [path for path in inputs if path is not None and path != STANDARD]
-    for path in files:
-        if os.path.isfile(path) or not os.path.lexists(path):  # opening a pipe would use it up
-            with open_input(path):
-                pass
-    if output == STANDARD and sys.stdout.isatty():
-        raise UsageError("standard output is a terminal: redirect it, or name a file with -o")
-    if output == STANDARD and as_json:
-        raise UsageError("--json and -o - cannot share standard output")
-    if output and output != STANDARD:
-        check_output(
-            output, force=force, inputs=files_behind(*files, *([sys.stdin] if STANDARD in inputs else []))
-        )
+def _checked_format(output: Path, asked: str | None) -> str:
+    from higan.pictures import output_format
+
+    chosen = (asked or "png") if output == STANDARD else output.name
+    if output_format(chosen) != output_format(asked or chosen):
+        raise UsageError(f"--format {shown(asked or '')} contradicts the name {shown(output)}")
+    return chosen
 
 
-def _passphrase(model: str | None, file: Path | None, *, confirm: bool) -> str | None:
-    from higan.api.choices import needs_passphrase
+def _check_folder(covers: Path, output: Path, asked: str | None) -> str | None:
+    from higan.pictures.formats import SUFFIXES
 
-    # For a model without one, a named file goes on to be refused; the environment was not meant for it.
-    return get_passphrase(file, confirm=confirm) if file or needs_passphrase(model) else None
+    if not os.path.isdir(output) and (
+        output == STANDARD or output.suffix.lower() in SUFFIXES or os.path.lexists(output)
+    ):
+        raise UsageError("a folder of covers needs a folder for the output")
+    if os.path.isdir(output) and output.samefile(covers):
+        raise OutputError(f"{shown(output)} holds the covers; choose another folder for the output")
+    return asked
 
 
-def _deliver(result: "Hidden | Found", output: Path, force: bool) -> Path:
-    if output == STANDARD:
-        write_standard_output(result.to_bytes())
+def _report(hidden: "Hidden | HiddenParts", output: Path, as_json: bool) -> None:
+    from higan.methods import FOR_CHAT_APPS, METHODS
+
+    facts: dict[str, Any] = {"output": str(output), "method": hidden.method, "notices": hidden.notices}
+    if isinstance(hidden, higan.HiddenParts):
+        facts |= {"files": list(hidden.files), "bytes": sum(map(len, hidden.files.values()))}
+        written = counted(len(hidden.files), "picture")
     else:
-        output = result.save(output, force=force)
-    for notice in result.notices:
+        facts |= dict(zip(("width", "height"), hidden.stego.size, strict=True), bytes=len(hidden.to_bytes()))
+        written = "{width}×{height}".format(**facts)
+    for notice in hidden.notices:
         tell(f"Note: {notice}")
-    return output
+    tell(f"Wrote {shown(output)} by `{hidden.method}`: {written}, {counted(facts['bytes'], 'byte')}.")
+    tell(f"The recipient gets {hidden.received}.")
+    if not METHODS[hidden.method].survives_recompression:
+        tell(f"It must travel as a file, unchanged. For chat apps, use --method {FOR_CHAT_APPS}.")
+    if as_json:
+        received = hidden.received
+        facts["secret"] = received.secret.facts() | {"exact": received.exact, "psnr": received.psnr}
+        print_json(facts | ({"psnr": hidden.psnr} if isinstance(hidden, higan.Hidden) else {}))

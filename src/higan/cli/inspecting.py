@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import higan
-from higan.cli.terminal import STANDARD, AsJson, print_json, source, tell
+from higan.cli.streams import STANDARD, source
+from higan.cli.terminal import AsJson, print_json, tell
 from higan.errors import InputError, ModelError
 from higan.files import shown
 

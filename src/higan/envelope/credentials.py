@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
@@ -80,3 +81,9 @@ class Passphrase(Credential):
                 "this `cryptography` has no Argon2id, which passphrases need: install its official wheel"
             ) from None
         return argon2.derive(self._passphrase)
+
+
+def new_passphrase() -> str:
+    """Six of 7,772 words: 77 bits. They are the EFF's long list (CC BY 3.0), less four with hyphens."""
+    words = Path(__file__).with_name("words.txt").read_text().split()
+    return " ".join(secrets.choice(words) for _ in range(6))

@@ -34,9 +34,9 @@ def check_output(path: FilePath, *, force: bool, inputs: Iterable[os.stat_result
             os.close(_create(draft, 0o600))
 
 
-def make_folder(path: FilePath) -> None:
+def make_folder(path: FilePath, *, private: bool = False) -> None:
     try:
-        Path(path).mkdir(parents=True, exist_ok=True)
+        Path(path).mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
     except (OSError, ValueError) as error:
         raise OutputError(f"cannot create the folder {shown(path)}: {cause(error)}") from None
 

@@ -4,5 +4,5 @@ from higan.pictures.colour import to_srgb
 from higan.pictures.finding import find_pictures
 from higan.pictures.formats import MAX_PIXELS, NotAPictureError
 from higan.pictures.picture import Picture
-from higan.pictures.reading import Source, Upload, read_picture
+from higan.pictures.reading import Source, Upload, read_picture, uploaded
 from higan.pictures.writing import check_fits, encode_picture, fitted_to, keeps_alpha, output_format

@@ -85,9 +85,10 @@ class Jpeg:
     def to_bytes(self) -> bytes:
         """In the first of `jpegtran`'s codings that weighs about what the cover did, or else the nearest."""
         file, tried = self._file, list[tuple[float, bytes]]()
-        standard = _huffman_tables(file) in _standard_huffman_tables()
-        codings = [(not standard, 0), (False, 0), (not standard, file.restart_interval)]
-        file.dc_huff_tables = file.ac_huff_tables = []  # libjpeg's own, which are the standard's
+        optimised = _huffman_tables(file) != _huffman_tables(_standard_file())[: len(_huffman_tables(file))]
+        can_be_standard = self._take_standard_tables()
+        optimised |= not can_be_standard
+        codings = [(optimised, 0), (not can_be_standard, 0), (optimised, file.restart_interval)]
         for place, info in enumerate(file.comp_info):
             info.dc_tbl_no = info.ac_tbl_no = min(place, 1)
             if len(self.components) == 1:
@@ -100,6 +101,21 @@ class Jpeg:
             if tried[-1][0] < _SAME_WEIGHT:
                 break
         return min(tried)[1]
+
+    def _take_standard_tables(self) -> bool:
+        """The cover's own may lack codes that the changes need. The library's lists are fixed."""
+        needed, standard = min(len(self.components), 2), _standard_file()
+        for kind in ("dc_huff_tables", "ac_huff_tables"):
+            slots = {getattr(info, f"{kind[:2]}_tbl_no") for info in self._file.comp_info}
+            if (
+                self._file.progressive_mode
+                or slots != set(range(needed))
+                or len(getattr(self._file, kind)) < needed
+            ):
+                return False
+            for own, table in zip(getattr(self._file, kind), getattr(standard, kind), strict=False):
+                own["counts"][:], own["symbols"][:] = table["counts"], table["symbols"]
+        return True
 
 
 def _weight(data: bytes, markers: list[jpeg_markers.Marker]) -> int:
@@ -125,22 +141,12 @@ def _as_path(data: bytes) -> Iterator[Path]:
 
 
 def _huffman_tables(file: Any) -> list[list[int]]:
-    """The symbols in use, for each component. Cameras also define tables that they do not use."""
-    try:
-        used = [
-            table
-            for info in file.comp_info
-            for table in (file.dc_huff_tables[info.dc_tbl_no], file.ac_huff_tables[info.ac_tbl_no])
-        ]
-    except IndexError:
-        return []
-    return [[*np.ravel(t["counts"]), *np.ravel(t["symbols"])[: np.sum(t["counts"])]] for t in used]
+    """How many codes of each length the first two AC tables have, which tells the standard's from others."""
+    return [list(table["counts"]) for table in file.ac_huff_tables[:2]]
 
 
 @cache
-def _standard_huffman_tables() -> list[list[list[int]]]:
-    """Of a colour file and a grey one."""
+def _standard_file() -> Any:
     buffer = BytesIO()
     Image.new("RGB", (8, 8)).save(buffer, "JPEG")
-    tables = _huffman_tables(Jpeg(buffer.getvalue())._file)
-    return [tables, tables[:2]]
+    return Jpeg(buffer.getvalue())._file

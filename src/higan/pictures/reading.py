@@ -6,13 +6,13 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from PIL import Image
 
 from higan.errors import InputError
-from higan.files import FilePath, check_length, open_input, shown
+from higan.files import FilePath, check_length, open_input, read_file, read_stream, shown
 from higan.pictures import formats
 from higan.pictures.decoding import decoding
 from higan.pictures.picture import Picture
@@ -28,7 +28,7 @@ class Upload:
     name: str
 
 
-Source: TypeAlias = FilePath | Upload | Image.Image | Uint8s | Picture
+Source: TypeAlias = FilePath | Upload | BinaryIO | Image.Image | Uint8s | Picture
 
 _SHARED_IMAGES = threading.Lock()  # a caller's image may load lazily, which two threads cannot do at once
 _PIXEL_LAYOUT_TAGS = (*range(254, 267), 273, 274, 277, 278, 279, 284, 317, *range(320, 341), 347, 700, 34675)
@@ -41,9 +41,11 @@ def read_picture(source: Source, *, metadata: bool = False) -> Picture:
     """
     if isinstance(source, Picture):
         return source
+    if hasattr(source, "read"):
+        source = uploaded(source)
     if isinstance(source, Upload):
         check_length(len(source.data), source.name)
-        return _from_stream(BytesIO(source.data), shown(source.name), metadata)
+        return _from_stream(BytesIO(source.data), shown(source.name or "the file"), metadata)
     if isinstance(source, str | os.PathLike):
         with open_input(source) as stream:
             return _from_stream(stream, shown(source), metadata)
@@ -53,7 +55,21 @@ def read_picture(source: Source, *, metadata: bool = False) -> Picture:
         name = shown(os.fsdecode(getattr(source, "filename", "")) or "the image")
         with _SHARED_IMAGES, decoding(name, "picture"):
             return _from_image(source, name, metadata)
-    raise InputError(f"a picture is a path, a Pillow image or an array, not {type(source).__name__}")
+    raise InputError(
+        f"a picture is a path, an open file, a Pillow image or an array, not {type(source).__name__}"
+    )
+
+
+def uploaded(file: Any) -> Upload:
+    """A path's or an open file's bytes."""
+    if isinstance(file, str | os.PathLike):
+        return Upload(read_file(file), os.fspath(file))
+    name = getattr(file, "name", None)
+    name = name if isinstance(name, str) else ""
+    try:
+        return Upload(read_stream(file, name), name)
+    except (TypeError, ValueError, OSError):
+        raise InputError(f"cannot read {shown(name or 'the file')}: it must be open in binary mode") from None
 
 
 def _from_stream(stream: BinaryIO, name: str, metadata: bool) -> Picture:

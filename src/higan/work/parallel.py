@@ -13,9 +13,11 @@ Result = TypeVar("Result")
 THREADS = min(os.cpu_count() or 1, 8)
 
 
-def in_parallel(label: str, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Map on all cores, in order. NumPy, Pillow and ONNX Runtime release the interpreter lock."""
-    pool = ThreadPoolExecutor(THREADS)
+def in_parallel(
+    label: str, task: Callable[[Item], Result], items: Sequence[Item], threads: int = 0
+) -> list[Result]:
+    """Map on all cores, or on at most `threads`, in order."""
+    pool = ThreadPoolExecutor(min(threads or THREADS, THREADS))
     try:
         return [future.result() for future in track(label, [pool.submit(task, item) for item in items])]
     finally:

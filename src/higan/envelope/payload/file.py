@@ -1,8 +1,8 @@
 """A secret that must come back bit for bit."""
 
-import zlib
 from dataclasses import dataclass, field
 
+from higan.envelope.payload.deflate import inflate, shorter
 from higan.envelope.payload.secret import Kind, Secret
 from higan.errors import CapacityError, InputError
 from higan.files import counted, safe_name
@@ -27,12 +27,7 @@ class File(Secret):
             raise InputError(f"a file name is at most {NAME_LIMIT} bytes and holds no null character")
         if len(self.data) > FILE_LIMIT:
             raise CapacityError(f"the file is {len(self.data):,} bytes, over the limit of {FILE_LIMIT:,}")
-        record = name + b"\0" + self.data
-        if _may_compress(record):
-            deflated = zlib.compress(record, level=9 if len(record) < 1 << 20 else 6, wbits=-15)
-            if len(deflated) < len(record):
-                return bytes([Kind.DEFLATED_FILE]) + deflated
-        return bytes([Kind.FILE]) + record
+        return shorter(name + b"\0" + self.data, Kind.FILE, Kind.DEFLATED_FILE)
 
     def to_bytes(self, format: str = "png") -> bytes:
         return self.data
@@ -47,19 +42,6 @@ class File(Secret):
 
 
 def unpack_file(data: bytes) -> File:
-    record = data[1:]
-    if data[0] == Kind.DEFLATED_FILE:
-        inflater = zlib.decompressobj(wbits=-15)
-        record = inflater.decompress(record, NAME_LIMIT + 1 + FILE_LIMIT)
-        if not inflater.eof:
-            raise ValueError("cut short, or over the limit")
+    record = data[1:] if data[0] == Kind.FILE else inflate(data[1:], NAME_LIMIT + 1 + FILE_LIMIT)
     name_end = record.index(b"\0", 0, NAME_LIMIT + 1)
     return File(record[name_end + 1 :], record[:name_end].decode(errors="surrogatepass") or None)
-
-
-def _may_compress(record: bytes) -> bool:
-    """Judge a large record by 32 samples, since deflate is slow to find that it cannot help."""
-    if len(record) < 1 << 20:
-        return True
-    sample = b"".join(record[start : start + 8192] for start in range(0, len(record), len(record) // 32))
-    return len(zlib.compress(sample, level=1)) < 0.99 * len(sample)

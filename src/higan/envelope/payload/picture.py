@@ -42,6 +42,9 @@ class SecretPicture(Secret):
             picture, file_format, **({"subsampling": "4:4:4"} if file_format == "JPEG" else {})
         )
 
+    def facts(self) -> dict[str, object]:
+        return {"kind": self.noun, "width": self.picture.size[0], "height": self.picture.size[1]}
+
     def opaque(self) -> Picture:
         """Over a backdrop that it shows on."""
         return self.picture.flattened(self.picture.backdrop())

@@ -1,0 +1,90 @@
+"""The recipient's command."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import higan
+from higan.cli.locks import PassphraseFile, get_passphrase
+from higan.cli.streams import STANDARD, check_paths, source
+from higan.cli.terminal import AsJson, Force, Model, is_terminal, print_json, progress_bar, tell
+from higan.errors import UsageError
+from higan.files import shown, shown_text
+
+if TYPE_CHECKING:
+    from higan.api.results import Found
+
+
+def reveal(
+    stegos: Annotated[list[Path], Argument(help="A picture, several, or a folder; - for standard input.")],
+    target: Annotated[
+        str | None,
+        Option("--output", "-o", help="A file; a folder, to keep stored names; or - for standard output."),
+    ] = None,
+    identity: Annotated[
+        Path | None, Option("--identity", "-i", help="A secret key's file, in place of a passphrase.")
+    ] = None,
+    info: Annotated[bool, Option("--info", help="Say what is there, and write nothing.")] = False,
+    model: Model = None,
+    passphrase_file: PassphraseFile = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Bring back what a picture holds, or a set of pictures."""
+    from higan.api.choices import needs_passphrase
+
+    if info and target:
+        raise UsageError("--info writes nothing, so it takes no -o")
+    # A name that is still free may become a folder, with folders above it.
+    is_file = (
+        target
+        and not os.path.isdir(target)
+        and (target == "-" or os.path.lexists(target) or Path(target).suffix)
+    )
+    output = Path(target) if target and is_file and not target.endswith(("/", os.sep)) else None
+    check_paths([*stegos, passphrase_file, identity], output, force=force, as_json=as_json)
+    passphrase = get_passphrase(passphrase_file, needed=needs_passphrase(model) and not identity)
+    with progress_bar():
+        pictures = [source(path) for path in stegos]
+        key_file: Any = None if identity is None else source(identity)
+        found = higan.reveal(
+            pictures if len(pictures) > 1 else pictures[0],
+            passphrase=passphrase,
+            identity=key_file,
+            model=model,
+        )
+        written = None if info else _deliver(found, target, force)
+    for notice in found.notices:
+        tell(f"Note: {notice}")
+
+    if as_json:
+        facts = {
+            "output": written and str(written),
+            "method": found.method,
+            "altered": found.altered,
+            "notices": found.notices,
+        }
+        print_json(facts | found.secret.facts() | ({} if info or written else {"text": found.text}))
+    elif info:
+        print(f"{found.secret.description.capitalize()}, hidden by `{found.method}`")
+        for name in found.secret.tree or ([found.name] if found.secret.noun == "file" else []):
+            print(f"  {shown(name)}")
+    elif written:
+        tell(f"Revealed {found.secret.description} to {shown(written)}, hidden by `{found.method}`.")
+    else:
+        message = shown_text(found.text or "")
+        print(message, end="\n" if is_terminal(sys.stdout) and not message.endswith("\n") else "")
+
+
+def _deliver(found: "Found", target: str | None, force: bool) -> Path | None:
+    """Where it went, or None for a message that is to be printed."""
+    if target == "-":
+        sys.stdout.buffer.write(found.to_bytes())
+        return STANDARD
+    if target is None and found.text is not None:
+        return None
+    # Names that the sender chose, such as `.profile`, get a folder of their own unless one is named.
+    return found.save(target or ("." if found.secret.tree is None else "secret"), force=force)
