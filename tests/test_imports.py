@@ -13,7 +13,7 @@ import pytest
             ["torch"],
         ),
         (
-            "import higan, higan.api.demo as d; higan.hide(d.SAMPLE_COVER, b'', key=bytes(32), format='jpg')",
+            "import higan.api.demo as d, higan as h; h.hide(d.SAMPLE_COVER,b'',key=bytes(32),method='robust')",
             ["onnxruntime"],
         ),
     ],

@@ -70,6 +70,11 @@ def best_split(values: Uint8s, costs: Floats, bit_count: int, polarities: Floats
     return min(max(ideal, bit_count - length), bit_count)
 
 
+def entropy(costs: Floats, polarities: Floats) -> float:
+    """The mean bits a sample that an ideal code carries at λ = 1."""
+    return _entropy(*_Sample(costs, np.exp(polarities), np.exp(-polarities)).chances(1))
+
+
 def _syndrome(values: Uint8s, layer: int, count: int) -> Uint8s:
     blocks, length = values.shape
     real, frozen = _positions(length, count)

@@ -19,7 +19,9 @@ class Traits(NamedTuple):
 # `reveal` tries them in this order. The fragile come first: a fragile secret that still opens is the newest.
 METHODS = {
     "neural": Traits(model_kinds=("keyed",)),
-    "stealth": Traits(takes_files=True, takes_rate=True, writes_jpeg=True, model_kinds=("costs",)),
+    "stealth": Traits(
+        takes_files=True, takes_rate=True, writes_jpeg=True, model_kinds=("costs", "jpeg-costs")
+    ),
     "robust": Traits(takes_files=True, writes_jpeg=True, survives_recompression=True),
     "paper": Traits(keyed=False, model_kinds=("plain",)),
 }

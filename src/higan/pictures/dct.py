@@ -13,9 +13,7 @@ BASIS = (np.cos(np.pi * np.outer(range(8), np.arange(8) + 0.5) / 8) / np.sqrt([8
     np.float32
 )
 BLOCK_BASIS = np.kron(BASIS, BASIS)  # [mode, pixel of a block]
-_TO_YCBCR = np.array(
-    [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32
-)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _STRIP_ROWS = 16  # of blocks
 
 
@@ -31,19 +29,17 @@ def to_levels(planes: NDArray[Any]) -> Floats:
     return blocks.reshape(rows, columns, 8, 8).swapaxes(1, 2).reshape(8 * rows, 8 * columns)
 
 
-def rounding_errors(pixels: Uint8s, component: int, rounded: NDArray[Any], table: NDArray[Any]) -> Floats:
-    """[64, rows, columns], in steps of ±½ at most, for a component [8, 8, rows, columns] of a 4:2:0 file."""
+def rounding_errors(pixels: Uint8s, rounded: NDArray[Any], table: NDArray[Any]) -> Floats:
+    """[64, rows, columns], in steps of ±½ at most, for the pixels' luma [8, 8, rows, columns]."""
     rows, columns = rounded.shape[2:]
-    side, errors = 16 if component else 8, np.empty((64, rows, columns), np.float32)
+    errors = np.empty((64, rows, columns), np.float32)
     transform = BLOCK_BASIS / table[:, None].astype(np.float32)
 
     def fill(top: int) -> None:
         part = np.s_[..., top : top + _STRIP_ROWS, :]
-        plane = pixels[side * top : side * (top + _STRIP_ROWS)].astype(np.float32) @ _TO_YCBCR[component]
-        plane = np.pad(plane, [(0, -length % side) for length in plane.shape], "edge")
-        if component:
-            plane = (plane[::2, ::2] + plane[::2, 1::2] + plane[1::2, ::2] + plane[1::2, 1::2]) / 4
-        exact = transform @ by_mode(plane if component else plane - 128).reshape(64, -1)
+        plane = pixels[8 * top : 8 * (top + _STRIP_ROWS)].astype(np.float32) @ LUMA - 128
+        plane = np.pad(plane, [(0, -length % 8) for length in plane.shape], "edge")
+        exact = transform @ by_mode(plane).reshape(64, -1)
         errors[part] = (exact - rounded[part].reshape(64, -1)).clip(-0.5, 0.5).reshape(64, -1, columns)
 
     in_parallel("Encoding", fill, range(0, rows, _STRIP_ROWS))

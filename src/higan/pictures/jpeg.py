@@ -72,14 +72,13 @@ class Jpeg:
 
     @classmethod
     def of(cls, cover: Picture) -> "Jpeg":
-        """The cover's own coefficients, or else libjpeg's, with their rounding errors."""
+        """The cover's own coefficients, or else libjpeg's, with luma's rounding errors."""
         if jpeg := cls.own(cover):
             jpeg._file.markers = jpeg_markers.kept(jpeg._file.markers, cover)
             return jpeg
         jpeg = cls(encode_picture(cover, "JPEG", quality=QUALITY))
-        for place, component in enumerate(jpeg.components):
-            errors = dct.rounding_errors(cover.pixels, place, component.modes, component.table)
-            jpeg.components[place] = replace(component, errors=errors)
+        luma = jpeg.components[0]
+        jpeg.components[0] = replace(luma, errors=dct.rounding_errors(cover.pixels, luma.modes, luma.table))
         return jpeg
 
     def to_bytes(self) -> bytes:

@@ -5,8 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from higan.lab.networks.base import Detector, conv_bn_relu
+from higan.pictures import dct
 
-LUMA = torch.tensor([0.299, 0.587, 0.114])
+LUMA = torch.from_numpy(dct.LUMA)
 
 
 class JpegXuNet(Detector):

@@ -1,37 +1,47 @@
-"""`stealth` in a JPEG's quantised coefficients."""
+"""`stealth` in a JPEG's quantised luma coefficients (docs/stealth-jpeg.md)."""
 
 import numpy as np
 
 from higan.envelope.credentials import Credential
-from higan.envelope.sealing import Scheme
 from higan.errors import CapacityError, NothingFoundError
 from higan.methods.base import Options, Written
 from higan.methods.stealth.carrier import QuietCarrier
-from higan.methods.stealth.pixels import message, sites
+from higan.methods.stealth.jpeg import message
+from higan.methods.stealth.jpeg.costs import weigh
+from higan.methods.stealth.jpeg.limit import quiet_limit
+from higan.methods.stealth.jpeg.sites import MIN_BLOCKS
+from higan.methods.stealth.jpeg.turns import upright_turns
+from higan.models import SHIPPED, load_model
 from higan.pictures import Picture
 from higan.pictures.jpeg import Jpeg
-from higan.work.arrays import Uint8s
 
-SCHEME = Scheme("stealth-jpeg", 2)
+DEFAULT_MODEL = SHIPPED / "jpeg-costs"
+_MAX_AC = 1023  # what a file can code; no 8-bit picture passes 1020
 
 
 class JpegCarrier(QuietCarrier):
     def __init__(self, cover: Picture, options: Options) -> None:
         self.cover, self.jpeg = cover, Jpeg.of(cover)
-        self.samples = _samples(self.jpeg)
-        if len(self.samples) < sites.MIN_PIXELS:
-            raise CapacityError("the cover is too small")
-        nonzero = int(np.count_nonzero(self.jpeg.components[0].coefficients[1:]))
-        self.set_limits(int(0.2 * nonzero / 8) - message.OVERHEAD, message.room(self.samples) // 2)
+        self.luma = self.jpeg.components[0]
+        block_count = self.luma.raster.size // 64
+        if block_count < MIN_BLOCKS:
+            raise CapacityError(
+                f"the cover is too small: it has {block_count} blocks of 8×8 pixels, "
+                f"and stealth in a JPEG needs {MIN_BLOCKS}"
+            )
+        self.graph = load_model(options.model or DEFAULT_MODEL, "jpeg-costs").graphs["costs"]
+        self.limit = quiet_limit(self.luma, self.graph)
+        self.overhead = message.OVERHEAD + options.salt_bytes
+        self.set_limits(self.limit.byte_count - self.overhead, message.room(block_count))
 
     def write(self, payload: bytes, credential: Credential) -> Written:
-        luma = self.jpeg.components[0]
-        energy = np.tensordot(luma.table[1:], np.abs(luma.coefficients[1:]), 1) + 1
-        costs = (luma.table.reshape(8, 8)[1:4, 1:4, None, None] / energy).astype(np.float32).ravel()
-        follows = np.ones(self.samples.shape, bool)
-        written = message.write(self.samples, costs, None, follows, payload, credential)
-        modes = luma.modes[1:4, 1:4]
-        modes += (written[:, 1].astype(np.int32) - self.samples[:, 1]).reshape(modes.shape)
+        modes = self.luma.modes
+        if self.luma.raster.max() >= _MAX_AC or self.luma.raster.min() <= -_MAX_AC:
+            for ac in (modes[0, 1:], modes[1:]):
+                np.clip(ac, 1 - _MAX_AC, _MAX_AC - 1, out=ac)
+        turn = upright_turns(modes)[0]
+        weights = weigh(self.luma, self.jpeg.size, self.graph, turn, self.limit.trace)
+        message.write(modes, turn, weights, payload, credential, self.limit.byte_count)
         return Written(self.jpeg.to_bytes(), self.cover)
 
 
@@ -40,13 +50,9 @@ prepare = JpegCarrier
 
 def extract(stego: Picture, credential: Credential) -> bytes:
     if not (jpeg := Jpeg.own(stego)):
-        raise NothingFoundError("no coefficients")
-    return message.read(_samples(jpeg), credential)
+        raise NothingFoundError("only a grey or YCbCr JPEG holds a stealth secret")
+    return message.read(jpeg.components[0].modes, credential)
 
 
 def search(stego: Picture, credential: Credential) -> bytes:
-    raise NothingFoundError("nothing in any orientation")
-
-
-def _samples(jpeg: Jpeg) -> Uint8s:
-    return ((jpeg.components[0].modes[1:4, 1:4] & 3) + 128).astype(np.uint8).reshape(-1, 1).repeat(3, 1)
+    raise NothingFoundError("`extract` reads every orientation")
