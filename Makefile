@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HIGAN := $(BIN)/higan
 
-.PHONY: demo test lint test-oldest bench reproduce
+.PHONY: demo test lint test-oldest test-newest lock bench reproduce
 
 demo: .venv/.base
 	$(HIGAN) demo -o demo --force
@@ -16,12 +16,23 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The frozen stegos, from an installed wheel with no PyTorch and the oldest libraries that it admits.
-test-oldest:
-	$(PYTHON) -m venv --clear build/oldest
-	build/oldest/bin/pip install --quiet . pytest $$($(PYTHON) -c "import tomllib; \
-		print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'])" | sed 's/>=/==/g')
-	OMP_NUM_THREADS=1 build/oldest/bin/pytest --noconftest tests/test_vectors.py
+# The pictures, the frozen stegos and the server, from an installed wheel with no PyTorch: on the oldest
+# libraries that the package admits, and on the newest that there are.
+FLOORS = $(shell $(PYTHON) -c "import re, tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+	e = p['optional-dependencies']; \
+	print(*(re.sub('>=([^,]*).*', r'==\1', d) for d in p['dependencies'] + e['heic'] + e['web']))")
+
+test-oldest test-newest: test-%:
+	$(PYTHON) -m venv --clear build/$*
+	build/$*/bin/pip install --quiet '.[heic,web]' httpx hypothesis pytest pytest-xdist scikit-image \
+		$(if $(filter oldest,$*),$(FLOORS))
+	OMP_NUM_THREADS=1 build/$*/bin/pytest -n 2 tests/test_vectors.py tests/test_pictures_*.py tests/test_web_api.py
+
+# Moves the development environment to the newest libraries.
+lock:
+	$(PYTHON) -m venv --clear build/lock
+	build/lock/bin/pip install --quiet '.[dev]'
+	build/lock/bin/pip freeze --exclude higan | sed 's/+.*//' > constraints.txt
 
 # make bench PHOTOS=folder. Stegano gets an environment of its own, since it holds Pillow back.
 bench: .venv/.dev
@@ -59,6 +70,6 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet -e .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e '.[dev]'
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@

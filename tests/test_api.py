@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import higan
 from higan.pictures import Upload
@@ -23,25 +23,45 @@ def resaved(image, file_format, **options):
     return Upload(file.getvalue(), "resaved")
 
 
+@pytest.mark.parametrize("file_format", ["png", "JPG"])
 @pytest.mark.parametrize(
-    ("as_bytes", "options", "method"),
-    [
-        (False, {}, "neural"),
-        (True, {}, "stealth"),
-        (False, {"rate": 1}, "stealth"),
-        (False, {"exact": True}, "stealth"),
-        (False, {"format": "JPG"}, "robust"),
-        (True, {"format": "jpeg"}, "robust"),
-    ],
+    ("as_bytes", "options"), [(False, {}), (True, {}), (False, {"rate": 1}), (False, {"exact": True})]
 )
-def test_the_method_follows_from_the_request(photo, as_bytes, options, method):
-    secret = b"noon" if as_bytes else photo("chelsea", 48, 48)
-    hidden = higan.hide(photo("coffee"), secret, key=KEY, **options)
-    found = higan.reveal(Upload(hidden.to_bytes(options.get("format", "png")), "stego"), key=KEY)
-    assert hidden.method == found.method == method
+def test_stealth_is_the_default_for_every_secret_and_format(photo, textured, as_bytes, options, file_format):
+    secret = b"noon" if as_bytes else photo("chelsea", *(8, 8) if "exact" in options else (48, 48))
+    hidden = higan.hide(textured(), secret, key=KEY, format=file_format, **options)
+    found = higan.reveal(Upload(hidden.to_bytes(), "stego"), key=KEY)
+    assert hidden.method == found.method == "stealth"
+    assert Image.open(io.BytesIO(hidden.to_bytes())).format == {"png": "PNG", "JPG": "JPEG"}[file_format]
     assert (found.image is None) == (as_bytes or "exact" in options)
     if as_bytes:
         assert found.data == secret
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_hidden_describes_its_file_and_what_the_recipient_gets(photo, textured, method):
+    secret, file_format = photo("chelsea", 120, 90), "png" if method == "neural" else "jpg"
+    hidden = higan.hide(textured(), secret, key=KEY, method=method, format=file_format)
+    saved = Image.open(io.BytesIO(hidden.to_bytes())).convert("RGB")
+    got = higan.reveal(Upload(hidden.to_bytes(), "stego"), key=KEY).image
+    assert np.array_equal(saved, hidden.image)
+    assert hidden.psnr == psnr(np.array(textured()), np.array(saved))
+    original = Image.fromarray(secret).resize(got.size, Image.Resampling.LANCZOS)
+    assert (
+        str(hidden.received)
+        == f"a picture of {got.width}×{got.height}, at {psnr(np.array(original), np.array(got)):.1f} dB"
+    )
+
+
+@pytest.mark.parametrize(("made", "saved"), [("jpg", "png"), ("png", "jpg")])
+def test_a_format_that_would_lose_the_secret_is_refused(textured, tmp_path, made, saved):
+    with pytest.raises(higan.UsageError, match=f'lose its secret.*format="{saved}"'):
+        higan.hide(textured(), b"noon", key=KEY, format=made).save(tmp_path / f"out.{saved}")
+    assert not any(tmp_path.iterdir())
+    path = higan.hide(textured(), b"noon", key=KEY, format=made, method="robust").save(
+        tmp_path / f"out.{saved}"
+    )
+    assert higan.reveal(path, key=KEY).data == b"noon"
 
 
 @pytest.mark.parametrize(
@@ -78,20 +98,6 @@ def test_lossless_resaving_keeps_the_secret(photo, method):
         found = higan.reveal(file, key=KEY)
         assert np.array_equal(found.image, expected)
         assert not found.altered
-
-
-def test_a_jpeg_that_holds_nothing_does_not_blame_the_passphrase(photo):
-    stego = higan.hide(photo("coffee"), photo("chelsea"), key=KEY).image
-    with pytest.raises(higan.NothingFoundError, match="only `robust` survives JPEG"):
-        higan.reveal(resaved(stego, "JPEG", quality=100), key=KEY)
-
-
-@pytest.mark.parametrize("second", METHODS)
-@pytest.mark.parametrize("first", METHODS)
-def test_a_stego_used_as_a_cover_gives_the_newer_secret(photo, first, second):
-    cover = higan.hide(photo("coffee"), photo("chelsea", 200, 200), key=KEY, method=first).image
-    stego = higan.hide(cover, photo("rocket", 12, 8), key=KEY, method=second).image
-    assert higan.reveal(stego, key=KEY).image.size == (12, 8)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -153,7 +159,7 @@ def test_one_lazily_opened_image_can_be_cover_and_secret(photo):
 
 def test_a_damaged_picture_is_not_hidden_as_a_file(photo):
     whole = resaved(Image.fromarray(photo("chelsea")), "PNG")
-    with pytest.raises(higan.InputError, match="truncated"):
+    with pytest.raises(higan.InputError, match="truncated.*--exact"):
         higan.hide(photo("coffee"), Upload(whole.data[:2000], "cut"), key=KEY)
 
 
@@ -166,7 +172,7 @@ def test_a_damaged_picture_is_not_hidden_as_a_file(photo):
 )
 def test_any_passphrase_mode_and_payload(photo, passphrase, data, mode, method):
     cover = Image.fromarray(photo("coffee", 260, 190)).convert(mode)
-    hidden = higan.hide(cover, data, passphrase=passphrase, method=method)
+    hidden = higan.hide(cover, data, passphrase=passphrase, method=method, allow_detectable=True)
     stego = Upload(hidden.to_bytes(), "stego")
     assert higan.reveal(stego, passphrase=unicodedata.normalize("NFD", passphrase)).data == data
 
@@ -181,17 +187,48 @@ def test_four_threads_at_once(photo):
         assert min(pool.map(round_trip, range(12))) > 28
 
 
-def test_capacity_is_what_fits(photo):
-    cover = photo("coffee")
-    for method in ("stealth", "robust"):
-        most = higan.capacity(cover)[method].file_bytes
-        data = np.random.default_rng(0).bytes(2 * most)
-        assert (
-            higan.reveal(higan.hide(cover, data[:most], key=KEY, method=method).image, key=KEY).data
-            == data[:most]
+@pytest.mark.parametrize("file_format", ["png", "jpg"])
+def test_the_quiet_limit_is_what_goes_by_default(textured, file_format):
+    def hide(size, **options):
+        file = Upload(
+            np.random.default_rng(0).bytes(size), "".join(map(chr, range(58, 122))).replace("\\", "0")
         )
-        with pytest.raises(higan.CapacityError):
-            higan.hide(cover, data, key=KEY, method=method)
+        return higan.hide(textured(), file, key=KEY, format=file_format, **options)
+
+    holds = higan.capacity(textured(), format=file_format)["stealth"]
+    assert 100 < holds.quiet_bytes < holds.file_bytes
+    assert not any("quiet limit" in notice for notice in hide(holds.quiet_bytes).notices)
+    with pytest.raises(higan.DetectableError, match=f"{holds.quiet_bytes:,} quietly.*--allow-detectable"):
+        hide(holds.quiet_bytes + 1)
+    for way_on in ({"allow_detectable": True}, {"rate": 0.45}):
+        assert "quiet limit" in hide(holds.quiet_bytes + 1, **way_on).notices[-1]
+    assert hide(holds.file_bytes, allow_detectable=True).received.exact
+    with pytest.raises(higan.CapacityError, match="this cover holds"):
+        hide(holds.file_bytes + 1, allow_detectable=True)
+
+
+@pytest.mark.parametrize("file_format", ["png", "jpg"])
+def test_a_page_of_text_hides_nothing_quietly(photo, file_format):
+    page = Image.new("RGB", (640, 480), "white")
+    ImageDraw.Draw(page).multiline_text(
+        (9, 9), "The quick brown fox jumps over the lazy dog. " * 2 + "\nAnd again\n" * 14, "black"
+    )
+    for secret in (b"meet at noon", photo("chelsea")):
+        with pytest.raises(higan.DetectableError, match="too little texture"):
+            higan.hide(page, secret, key=KEY, format=file_format)
+        hidden = higan.hide(page, secret, key=KEY, format=file_format, allow_detectable=True)
+        assert higan.reveal(Upload(hidden.to_bytes(), "page"), key=KEY).method == "stealth"
+
+
+def test_robust_holds_what_capacity_says(textured):
+    most = higan.capacity(textured())["robust"].file_bytes
+    data = np.random.default_rng(0).bytes(2 * most)
+    assert (
+        higan.reveal(higan.hide(textured(), data[:most], key=KEY, method="robust").image, key=KEY).data
+        == data[:most]
+    )
+    with pytest.raises(higan.CapacityError):
+        higan.hide(textured(), data, key=KEY, method="robust")
 
 
 def test_the_papers_model_works_at_any_size_and_says_that_it_is_public(photo):
@@ -206,7 +243,7 @@ def test_the_papers_model_works_at_any_size_and_says_that_it_is_public(photo):
 def test_the_detector_flags_loud_methods_and_leaves_photos_alone(photo):
     cover = photo("rocket", 300, 200)
     lsb = cover & 0xFE | np.random.default_rng(0).integers(2, size=cover.shape, dtype=np.uint8)
-    neural = higan.hide(cover, photo("chelsea", 300, 200), key=KEY).image
+    neural = higan.hide(cover, photo("chelsea", 300, 200), key=KEY, method="neural").image
     paper = higan.hide(cover[:96, :96], photo("chelsea"), model="paper").image
     assert [higan.detect(picture).flagged for picture in (cover, lsb, neural, paper)] == [
         False,

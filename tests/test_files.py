@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from higan.errors import InputError, OutputError
-from higan.files import MAX_FILE_BYTES, check_output, read_file, safe_name, write_file
+from higan.files import MAX_FILE_BYTES, check_output, files_behind, read_file, safe_name, write_file
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs unnamed files")
@@ -112,7 +112,7 @@ def test_an_input_is_never_the_output(tmp_path):
     for alias in (cover, tmp_path / "soft", tmp_path / "hard", tmp_path / ".." / tmp_path.name / "cover"):
         for output, source in ((alias, cover), (cover, alias)):
             with pytest.raises(OutputError, match="also an input"):
-                check_output(output, force=True, inputs=[tmp_path / "missing", source])
+                check_output(output, force=True, inputs=files_behind(tmp_path / "missing", source))
 
 
 @posix

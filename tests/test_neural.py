@@ -19,7 +19,7 @@ KEY = bytes(range(32))
 
 
 def hide(cover, secret):
-    return np.array(higan.hide(cover, secret, key=KEY).image)
+    return np.array(higan.hide(cover, secret, key=KEY, method="neural").image)
 
 
 def reveal(stego):
@@ -101,7 +101,7 @@ def test_a_wrong_key_and_a_plain_photo_are_told_apart(photo):
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(cover=st.tuples(*[st.integers(64, 150)] * 2), secret=st.tuples(*[st.integers(1, 200)] * 2))
 def test_any_sizes(photo, cover, secret):
-    hidden = higan.hide(photo("coffee", *cover), photo("chelsea", *secret), key=KEY)
+    hidden = higan.hide(photo("coffee", *cover), photo("chelsea", *secret), key=KEY, method="neural")
     found = higan.reveal(hidden.image, key=KEY)
     assert hidden.image.size == cover
     assert not found.altered
@@ -129,7 +129,7 @@ def test_tiles_leave_no_seams(photo, monkeypatch):
 )
 def test_a_painted_rectangle_is_survived_and_reported(photo, box):
     secret = photo("chelsea")
-    stego = higan.hide(photo("coffee"), secret, key=KEY).image
+    stego = higan.hide(photo("coffee"), secret, key=KEY, method="neural").image
     stego.paste("red", box)
     found = higan.reveal(stego, key=KEY)
     assert found.altered
@@ -181,8 +181,8 @@ def test_a_transparent_cover_carries_in_its_opaque_part_alone(photo):
     cover[21:230, 40:250, 3] = 255
     secret = photo("chelsea", 150, 150)
     stego, clear = hide(cover, secret), cover[..., 3] == 0
-    assert np.array_equal(stego[clear], cover[clear])
-    stego[clear] = 0
+    assert not stego[clear].any()
+    stego[clear] = 9, 99, 199, 0
     assert not higan.reveal(stego, key=KEY).altered
     stego[:50, :70] = 255  # a sticker, partly over the transparent part
     assert psnr(secret, reveal(stego)) > 30

@@ -136,13 +136,14 @@ def demo(
 ) -> None:
     """Hide one bundled photo in another, bring it back, and draw a contact sheet."""
     from higan.api.choices import needs_passphrase
-    from higan.api.demo import PASSPHRASE, run_demo
+    from higan.api.demo import PASSPHRASE, run_demo, stego_name
 
     with progress_bar():
-        captions = run_demo(output, model, force=force)
-    tell("; ".join(caption for caption in captions if "dB" in caption))
+        rows = run_demo(output, model, force=force)
+    for captions in rows:
+        tell("; ".join(caption for caption in captions if "dB" in caption))
     if needs_passphrase(model):
-        tell(f"The passphrase of {shown(output / 'stego.png')} is: {PASSPHRASE}")
+        tell(f"The passphrase of {shown(output / stego_name(model))} is: {PASSPHRASE}")
     else:
         tell("This model has no passphrase: anyone with its weights can read the picture.")
     tell(f"Look at {shown(output / 'sheet.png')}")
