@@ -49,19 +49,20 @@ TRAIN = $(HIGAN) train "$(PHOTOS)"
 reproduce: .venv/.dev
 	$(if $(PHOTOS),,$(error give a folder of photos: make reproduce PHOTOS=folder))
 ifeq ($(SETTING),full)
-	for hider in higan baluja duan; do $(TRAIN) -o $(RUNS)/$$hider --network $$hider $(FLAGS) || exit; done
+	for hider in higan baluja duan hinet; do $(TRAIN) -o $(RUNS)/$$hider --network $$hider $(FLAGS) || exit; done
 else
 	$(TRAIN) -o $(RUNS)/higan-warm-up --recipe higan-cpu-warm-up $(FLAGS)
 	$(TRAIN) -o $(RUNS)/higan --recipe higan-cpu --init $(RUNS)/higan-warm-up $(FLAGS)
 	$(TRAIN) -o $(RUNS)/baluja --recipe baluja-cpu $(FLAGS)
 	$(TRAIN) -o $(RUNS)/duan-warm-up --recipe duan-warm-up $(FLAGS)
 	$(TRAIN) -o $(RUNS)/duan --recipe duan-cpu --init $(RUNS)/duan-warm-up $(FLAGS)
+	$(TRAIN) -o $(RUNS)/hinet --recipe hinet-cpu $(FLAGS)
 endif
 	for detector in xunet srnet; do \
 		$(TRAIN) -o $(RUNS)/$$detector --recipe $$detector$(if $(filter full,$(SETTING)),-paper) \
 			--against $(RUNS)/baluja $(FLAGS) || exit; done
 	$(HIGAN) evaluate "$(PHOTOS)" --model $(RUNS)/baluja --model $(RUNS)/duan --model $(RUNS)/higan \
-		--detector $(RUNS)/xunet --detector $(RUNS)/srnet --report $(RUNS)/report --force
+		--model $(RUNS)/hinet --detector $(RUNS)/xunet --detector $(RUNS)/srnet --report $(RUNS)/report --force
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

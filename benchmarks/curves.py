@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from higan.lab.charts import learning_curves
-from higan.lab.evaluation import Result
+from higan.lab.results import Result
 from higan.models import HIDING_KINDS, load_model
 
 chart, *runs = map(Path, sys.argv[1:])

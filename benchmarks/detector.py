@@ -24,7 +24,7 @@ def resized(pixels, resample):
 def stego(name, pixels):
     top, left = (max(side - LARGEST_STEGO, 0) // 2 for side in pixels.shape[:2])
     cover = np.ascontiguousarray(pixels[top : top + LARGEST_STEGO, left : left + LARGEST_STEGO])
-    return Embedder(name).hide(cover, cover[::-1, ::-1].copy())
+    return Embedder(name).hide(Picture(cover), Picture(cover[::-1, ::-1].copy()))[1]
 
 
 def flags(pixels):

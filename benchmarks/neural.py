@@ -1,15 +1,18 @@
-"""`neural` on hard covers, and under a painted rectangle (docs/neural.md).
+"""`neural` before training, on hard covers, and under a painted rectangle (docs/neural.md).
 
 python benchmarks/neural.py PHOTOS
 """
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 import higan
+from higan.lab.export import export
+from higan.lab.networks import Keyed
 from higan.lab.photos import standard_photo
 from higan.pictures import find_pictures
 from higan.pictures.metrics import psnr
@@ -37,11 +40,11 @@ def painted(stego):
     return stego
 
 
-def row(label, pairs, edit=None):
+def row(label, pairs, edit=None, model=None):
     metrics = []
     for cover, secret in pairs:
-        hidden = higan.hide(cover, secret, key=KEY)
-        found = higan.reveal(edit(np.asarray(hidden.image)) if edit else hidden.image, key=KEY)
+        hidden = higan.hide(cover, secret, key=KEY, method="neural", model=model)
+        found = higan.reveal(edit(np.asarray(hidden.image)) if edit else hidden.image, key=KEY, model=model)
         metrics.append([hidden.psnr, psnr(secret, np.asarray(found.image)), found.altered])
     (stego, revealed, altered), worst = np.mean(metrics, axis=0), np.min(metrics, axis=0)[1]
     print(f"| {label} | {stego:.1f} | {revealed:.1f} | {worst:.1f} | {altered:.0%} |", flush=True)
@@ -52,6 +55,9 @@ def main():
     pairs = list(zip(photos[::2], photos[1::2], strict=False))
     print("| Cover | Stego dB | Secret dB | Worst secret dB | Reported as altered |\n" + "| --- " * 5 + "|")
     row("Photos", pairs)
+    with TemporaryDirectory() as untrained:
+        export(Keyed(), Path(untrained), {"stages": []})
+        row("Photos, with untrained networks", pairs, model=untrained)
     row("Photos, 5% painted over", pairs, painted)
     hard_covers = {
         "Flat white": np.full((SIDE, SIDE, 3), 255, np.uint8),

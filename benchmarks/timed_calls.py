@@ -102,10 +102,11 @@ def lab(photos):
     """Pairs a second, on pieces of the photos."""
     from PIL import Image
 
+    from higan.lab.batches import Batches
     from higan.lab.embedders import Embedder
     from higan.lab.evaluation import Settings, evaluate
     from higan.lab.networks import build
-    from higan.lab.photos import Batches, split_photos
+    from higan.lab.photos import split_photos
     from higan.lab.recipe import load_recipe
     from higan.lab.trainer import Trainer, start_engine
 

@@ -5,7 +5,7 @@ import torch
 import higan
 from higan.lab.checkpoint import grow_from
 from higan.lab.export import exported_weights
-from higan.lab.networks import Baluja, ColourNet, Duan, Higan, Keyed, SRNet, XuNet
+from higan.lab.networks import Baluja, ColourNet, Duan, Higan, HiNet, Keyed, SRNet, XuNet
 from higan.lab.networks.base import from_pixels, to_pixels
 from higan.lab.objectives import HidingObjective
 from higan.lab.recipe import HidingRecipe
@@ -43,7 +43,8 @@ def test_higan_has_the_layers_of_table_1():
 
 
 @pytest.mark.parametrize(
-    ("hider", "count"), [(Baluja, 488_661), (Duan, 42_574_086), (Keyed, 316_985), (Higan, 12_134_854)]
+    ("hider", "count"),
+    [(Baluja, 488_661), (Duan, 42_574_086), (Keyed, 316_985), (Higan, 12_134_854), (HiNet, 4_051_776)],
 )
 def test_hiders_keep_the_shape_and_give_8_bit_stegos(photo, hider, count):
     network, side = hider().eval(), max(32, hider.multiple)
@@ -58,6 +59,15 @@ def test_hiders_keep_the_shape_and_give_8_bit_stegos(photo, hider, count):
 def test_detectors_give_one_logit_a_picture(detector, count):
     assert detector()(torch.rand(3, 3, 48, 40)).shape == (3,)
     assert parameters(detector()) == count
+
+
+def test_a_hinet_block_runs_backwards_exactly():
+    block, halves = HiNet(blocks=1).blocks[0], torch.randn(2, 1, 12, 8, 8)
+    for parameter in block.parameters():
+        torch.nn.init.normal_(parameter, std=0.05)
+    mixed = block(*halves)
+    assert not torch.allclose(torch.stack(mixed), halves, atol=0.1)
+    torch.testing.assert_close(torch.stack(block(*mixed, backwards=True)), halves, atol=1e-4, rtol=0)
 
 
 def test_the_discriminators_gradient_reaches_the_encoder(photo):

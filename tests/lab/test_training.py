@@ -6,15 +6,18 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from PIL import Image
 
 import higan
 from higan.lab import run as runs
+from higan.lab.batches import Batches
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint
 from higan.lab.embedders import Embedder
-from higan.lab.photos import Batches, Split, split_photos
+from higan.lab.networks import ColourNet
+from higan.lab.photos import Split, split_photos
 from higan.lab.recipe import BUNDLED, HidingRecipe, load_recipe, parse_override
 from higan.lab.stegos import StegoBatches
 from higan.methods.stealth.pixels.costs import corrections
@@ -190,8 +193,8 @@ def test_fine_tuning_the_shipped_model_gives_a_model_that_hides(photos, tmp_path
 def test_a_detector_learns_another_tools_stegos(photos, tmp_path):
     (tmp_path / "stegos").mkdir()
     for path in photos.glob("*.png"):
-        cover = higan.pictures.read_picture(path).pixels
-        Image.fromarray(Embedder("lsb").hide(cover, cover)).save(tmp_path / "stegos" / f"{path.stem}.bmp")
+        cover = higan.pictures.read_picture(path)
+        Embedder("lsb").hide(cover, cover)[1].to_image().save(tmp_path / "stegos" / f"{path.stem}.bmp")
     recipe = load_recipe("colournet", {"size": 64, "crop": 32, "batch": 8, "steps": 150, "lr": 0.005})
     runs.train(photos, tmp_path / "run", recipe, against=tmp_path / "stegos")
     unseen = Split.of_run(tmp_path / "run").test[0]
@@ -202,10 +205,12 @@ def test_a_detector_learns_another_tools_stegos(photos, tmp_path):
 
 def test_a_cover_that_the_hider_turns_down_is_left_out(photos):
     split, too_small_for_stealth = split_photos(photos, 0), load_recipe("colournet", {"size": 24, "crop": 24})
-    batches = StegoBatches(photos, split, too_small_for_stealth, [Embedder("stealth"), Embedder("lsb")])
+    batches = StegoBatches(
+        photos, split, too_small_for_stealth, [Embedder("stealth"), Embedder("lsb")], ColourNet()
+    )
     assert 0 < len(batches.pairs) < len(split.train)
     with pytest.raises(higan.CapacityError, match="too small"):
-        StegoBatches(photos, split, too_small_for_stealth, [Embedder("stealth")])
+        StegoBatches(photos, split, too_small_for_stealth, [Embedder("stealth")], ColourNet())
 
 
 def test_a_detector_stops_once_it_is_good_enough(photos, tmp_path):
@@ -254,6 +259,74 @@ def test_two_processes_train_as_one_with_twice_the_batch(photos, tmp_path):
     assert load_model(tmp_path / "two", "plain").card["stages"][0]["processes"] == 2
     one, two = (checkpoint(tmp_path / name).tensors["network"] for name in ("one", "two"))
     torch.testing.assert_close(two, one, atol=2e-3, rtol=0)
+
+
+def test_mixed_precision_trains_in_16_bits_and_exports_in_32(photos, tmp_path, run):
+    options = ["--network", "tiny:Tiny", "--steps", 2, "--set", "size=32", "--set", "validation_pairs=1"]
+    for precision in ("bf16", "no"):
+        assert (
+            run(
+                "train", photos, "-o", precision, *options, "--set", f"mixed_precision={precision}"
+            ).returncode
+            == 0
+        )
+    losses = [
+        checkpoint(tmp_path / name).facts["progress"]["history"][0]["train/loss"] for name in ("bf16", "no")
+    ]
+    assert losses[0] != losses[1] == pytest.approx(losses[0], rel=0.05)
+    graph = onnx.load(load_model(tmp_path / "bf16", "plain").graphs["decoder"].path).graph
+    assert all(
+        cast.i != onnx.TensorProto.BFLOAT16
+        for node in graph.node
+        for cast in node.attribute
+        if cast.name == "to"
+    )
+
+
+def test_minutes_are_on_the_wall_clock_whatever_the_recipe(photos, tmp_path, run):
+    run(
+        "train",
+        photos,
+        "-o",
+        "run",
+        "--network",
+        "xunet",
+        "--against",
+        "lsb",
+        "--minutes",
+        0.001,
+        "--set",
+        "size=64",
+    )
+    assert load_recipe("xunet").clock == "cpu"
+    assert checkpoint(tmp_path / "run").facts["recipe"]["clock"] == "wall"
+
+
+def test_a_fork_may_take_another_discriminator(photos, tmp_path):
+    runs.train(photos, tmp_path / "first", replace(TINY, steps=1))
+    runs.train(
+        photos,
+        tmp_path / "fork",
+        replace(TINY, steps=1, per_channel_discriminator=True),
+        init=tmp_path / "first",
+    )
+    assert checkpoint(tmp_path / "fork").tensors["discriminator"]["groups.0.weight"].shape[1] == 3
+
+
+def test_hinet_learns_and_its_files_hide(photos, tmp_path, photo):
+    small = {
+        "options": {"blocks": 2, "growth": 8},
+        "size": 64,
+        "crop": 16,
+        "steps": 150,
+        "save_every": 50,
+        "lr": 5e-3,
+    }
+    runs.train(photos, tmp_path / "run", load_recipe("hinet-cpu", small))
+    first, _, last = checkpoint(tmp_path / "run").facts["progress"]["history"]
+    assert last["train/secret_psnr"] > first["train/secret_psnr"] + 2
+    hinet, cover = Embedder(str(tmp_path / "run")), higan.pictures.Picture(photo("coffee", 51, 37))
+    assert hinet.reveal(hinet.hide(cover, cover)[1]).size == (51, 37)
 
 
 def test_later_stages_and_lengthening_lose_nothing(photos, tmp_path):

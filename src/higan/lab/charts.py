@@ -4,7 +4,7 @@ import io
 
 from matplotlib.figure import Figure
 
-from higan.lab.evaluation import Result
+from higan.lab.results import Result
 
 ROLES = ("stego", "secret")
 MAX_ERROR = 32  # levels

@@ -1,87 +1,81 @@
-"""Everything that the lab can put a secret through: the methods, any model, and two classical controls."""
+"""Everything that the lab can put a secret through: the methods, any model, and the classical controls."""
 
-import secrets
+import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 import higan
-from higan.api.choices import checked_rate, named_method, needs_passphrase
+from higan.api.choices import check_writes, checked_rate, named_method
 from higan.envelope.credentials import RawKey
-from higan.envelope.keys import Keys
 from higan.envelope.payload import SecretPicture
+from higan.errors import UsageError
+from higan.lab.controls import CONTROLS
 from higan.methods import METHODS, load_method
 from higan.methods.base import Options
-from higan.methods.stealth import blocks
-from higan.methods.stealth.pixels.costs import hill_costs
+from higan.models import shipped_names
 from higan.pictures import Picture, Upload, encode_picture, read_picture
-from higan.work.arrays import Uint8s
+from higan.pictures.channel import Channel
+from higan.pictures.jpeg import Jpeg
 
 KEY = bytes(32)  # nothing here is secret, and a raw key skips the slow derivation
 
 
-def hill(cover: Uint8s, rate: float) -> Uint8s:
-    """Random bits by HILL's costs (Li et al. 2014), with each channel treated as a grey picture."""
-    costs = np.stack([hill_costs(cover[..., [channel]]) for channel in range(3)], axis=-1)
-    message = secrets.token_bytes(int(rate * cover[..., 0].size / 8))
-    written, _ = blocks.write(cover.ravel(), costs.ravel(), message, Keys(KEY, secrets.token_bytes(16)))
-    return written.reshape(cover.shape)
-
-
-def lsb(cover: Uint8s, rate: float) -> Uint8s:
-    """Random bits in place of the lowest bits."""
-    random = np.random.default_rng()
-    replaced = cover & 0xFE | random.integers(2, size=cover.shape, dtype=np.uint8)
-    return np.where(random.random(cover.shape) < rate / 3, replaced, cover)
-
-
-# They carry noise, so they have no secret to reveal. With each, its default bits a pixel.
-CONTROLS = {"hill": (hill, 0.45), "lsb": (lsb, 3.0)}
-
-
 @dataclass(frozen=True)
 class Embedder:
-    """`name` is a method, a control, or a model's name or folder."""
-
-    name: str
-    rate: float | None = None  # for `stealth` and the controls
+    name: str  # of a method, a control or a shipped model, or a model's folder
+    rate: float | None = None  # for the controls and the methods that take one
+    format: str = "PNG"  # the stego's
+    seed: int = 0  # of a control's noise
 
     def __post_init__(self) -> None:
         checked_rate(self.rate)
+        if self.method:
+            check_writes(self.method, self.format)
+        elif self.format not in ("PNG", CONTROLS[self.name].format):
+            raise UsageError(f"{self.name} writes pixels, not {self.format}")
 
-    @property
+    @cached_property
     def model(self) -> str | None:
-        return (
-            None
-            if self.name in CONTROLS or (self.name in METHODS and METHODS[self.name].keyed)
-            else self.name
-        )
+        return None if self.name in {*METHODS, *CONTROLS} - {*shipped_names()} else self.name
 
-    @property
-    def carries_noise(self) -> bool:
-        return self.name in CONTROLS
+    @cached_property
+    def method(self) -> str | None:
+        """None for a control."""
+        return None if self.name in CONTROLS else named_method(None, self.model) or self.name
 
-    def hide(self, cover: Uint8s, secret: Uint8s) -> Uint8s:
-        """The stego's 8-bit pixels."""
-        if self.carries_noise:
-            control, default_rate = CONTROLS[self.name]
-            return control(cover, self.rate or default_rate)
-        name = named_method(None, self.model) or self.name
-        options = Options(model=self.model, rate=self.rate if METHODS[name].takes_rate else None)
+    def hide(self, cover: Picture, secret: Picture) -> tuple[Picture, Picture]:
+        """The cover as it was written on, and the stego as it is read from its file."""
+        if self.method is None:
+            embed, rate, _ = CONTROLS[self.name]
+            random = np.random.default_rng([self.seed, zlib.crc32(cover.pixels.tobytes())])
+            return cover, _read(embed(cover, self.rate or rate, random))
+        options = Options(self.format, self.model, self.rate if METHODS[self.method].takes_rate else None)
         # Not `higan.hide`, which would refuse the poor results of a half-trained model.
-        written = load_method(name).hide(Picture(cover), SecretPicture(Picture(secret)), RawKey(KEY), options)
-        return read_picture(Upload(written.data, "the stego")).pixels
+        written = load_method(self.method).hide(cover, SecretPicture(secret), RawKey(KEY), options)
+        return cover if written.cover.size == cover.size else written.cover, _read(written.data)
 
-    def sent(self, pixels: Uint8s) -> Picture:
-        """Through the kind of file that its stegos are sent in."""
-        lossy = self.name in METHODS and METHODS[self.name].survives_recompression
-        return read_picture(Upload(encode_picture(Picture(pixels), "JPEG" if lossy else "PNG"), "the stego"))
+    def received(self, cover: Picture, stego: Picture, channel: Channel | None = None) -> tuple[Picture, ...]:
+        """Both go the same way, or a detector would only have to spot the file format."""
+        if stego.file_format == "JPEG":
+            cover = (
+                cover if cover.file_format == "JPEG" and cover.source else _read(Jpeg.of(cover).to_bytes())
+            )
+        elif self.method and METHODS[self.method].survives_recompression and not channel:
+            return tuple(_read(encode_picture(picture, "JPEG")) for picture in (cover, stego))
+        return tuple(channel.apply(picture) if channel else picture for picture in (cover, stego))
 
     def reveal(self, stego: Picture) -> Picture | None:
         """None if the secret is lost."""
+        assert self.method
         try:
-            found = higan.reveal(stego, key=KEY if needs_passphrase(self.model) else None, model=self.model)
+            found = higan.reveal(stego, key=KEY if METHODS[self.method].keyed else None, model=self.model)
         except (higan.NothingFoundError, higan.DamagedError):
             return None
         assert isinstance(found.secret, SecretPicture)
         return found.secret.picture
+
+
+def _read(data: bytes) -> Picture:
+    return read_picture(Upload(data, "the stego"))

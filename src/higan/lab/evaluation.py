@@ -1,160 +1,129 @@
-"""The standard measurement (docs/evaluation.md): pairs of photos through each embedder and its real file."""
+"""Measuring embedders, or another tool's files, and detectors against them (docs/evaluation.md)."""
 
+import shlex
+import sys
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from higan.api.detection import signature_of
 from higan.errors import CapacityError, InputError
 from higan.files import make_folder, write_file
 from higan.lab.embedders import Embedder
-from higan.lab.logbook import mean_metrics
-from higan.lab.photos import SPLIT_FILE, Split, fingerprint, readable_photos, standard_photo
-from higan.lab.steganalysis import DetectionMetrics, judge
+from higan.lab.photos import PROTOCOLS, Namesakes, unseen_photos
+from higan.lab.results import Result, Trial
+from higan.lab.steganalysis import pair_logits
 from higan.models import HIDING_KINDS, Model, load_model
-from higan.models.detector import mean_logit
-from higan.pictures import Picture, encode_picture
+from higan.pictures import Picture, encode_picture, read_picture
 from higan.pictures.channel import Channel
-from higan.pictures.metrics import amplified_residual, quality, residual_correlation
 from higan.work import track
-from higan.work.arrays import Indices, Uint8s
 
-EXAMPLES = 4
-MAX_PSNR = 100.0  # stands for an exact copy, whose infinity would swallow the mean
+Tell = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Settings:
     size: int = 256
+    protocol: str = "resize"  # a key of `PROTOCOLS`
     channel: Channel | None = None  # replaces the method's own file format
+    seed: int = 0
     max_pairs: int | None = None
     save_pairs: Path | None = None
     force: bool = False
+    command: str = field(default_factory=lambda: shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]))
 
-
-class Trial(NamedTuple):
-    cover: Uint8s
-    stego: Uint8s
-    secret: Uint8s
-    revealed: Uint8s | None
-
-
-@dataclass
-class Result:
-    """All that was measured of one embedder."""
-
-    label: str
-    model: Model | None
-    rows: list[dict[str, Any]] = field(default_factory=list)  # one for each pair
-    examples: list[Trial] = field(default_factory=list)
-    errors: dict[str, Indices] = field(default_factory=lambda: defaultdict(lambda: np.zeros(256, np.intp)))
-    logits: dict[str, list[list[float]]] = field(default_factory=dict)  # by detector: [pair][cover, stego]
-
-    @cached_property
-    def verdicts(self) -> dict[str, DetectionMetrics]:
-        return {name: judge(*np.transpose(both)) for name, both in self.logits.items()}
-
-    def means(self) -> dict[str, float]:
-        """Each over the pairs that have the metric: a lost secret lowers `decoded`, not the secret's PSNR."""
-        return mean_metrics([{k: v for k, v in row.items() if not isinstance(v, str)} for row in self.rows])
-
-    def summary(self) -> dict[str, Any]:
-        detectors = {name: asdict(verdicts) for name, verdicts in self.verdicts.items()}
-        return {"pairs": len(self.rows), **self.means(), "detectors": detectors, "rows": self.rows}
+    def conditions(self, folder: Path) -> dict[str, Any]:
+        channel = self.channel and {
+            name: asdict(self.channel)[name] for name in ("format", "quality", "long_side")
+        }
+        size = None if self.protocol == "native" else self.size
+        how = {"protocol": self.protocol, "size": size, "channel": channel, "seed": self.seed}
+        return {"command": self.command, "folder": str(folder), **how, "version": version("higan")}
 
 
 def evaluate(
-    folder: Path,
-    embedders: list[Embedder],
-    detector_names: list[str],
-    settings: Settings,
-    tell: Callable[[str], None] = print,
+    folder: Path, embedders: list[Embedder], detector_names: list[str], settings: Settings, tell: Tell = print
 ) -> list[Result]:
-    detectors = {label: load_model(name, "detector") for label, name in _labelled(detector_names).items()}
+    detectors = _detectors(detector_names)
     models = [load_model(embedder.model, *HIDING_KINDS) if embedder.model else None for embedder in embedders]
-    names = _unseen_photos(folder, [model for model in (*models, *detectors.values()) if model], tell)
+    names = unseen_photos(folder, [model for model in (*models, *detectors.values()) if model], 2, tell)
     pairs = list(zip(names[::2], names[1::2], strict=False))[: settings.max_pairs]
     results = list(map(Result, _labelled([embedder.name for embedder in embedders]), models))
 
     for embedder, result in zip(embedders, results, strict=True):
-        for number, pair in enumerate(track(f"Measuring {result.label}", pairs)):
-            cover, secret = (standard_photo(folder / name, settings.size) for name in pair)
-            trial, metrics = _measure(embedder, cover, secret, settings.channel, tell)
-            result.rows.append({"cover": pair[0], "secret": pair[1]} | metrics)
-            if trial is None:
+        result.conditions = settings.conditions(folder) | {"format": embedder.format, "rate": embedder.rate}
+        for pair in track(f"Measuring {result.label}", pairs):
+            cover, secret = (PROTOCOLS[settings.protocol](folder / name, settings.size) for name in pair)
+            row: dict[str, Any] = {"cover": pair[0], "secret": pair[1]}
+            started = time.perf_counter()
+            try:
+                cover, stego = embedder.hide(cover, secret)
+            except CapacityError as error:
+                tell(f"{embedder.name} could not hide in {pair[0]}: {error}")
+                result.rows.append(row | {"refused": 1, "decoded": 0})
                 continue
-            _keep(trial, number, result, settings)
-            for name, detector in detectors.items():
-                # The cover goes the same way, or a detector would only have to spot the file format.
-                both = [_received(embedder, pixels, settings.channel).pixels for pixels in trial[:2]]
-                result.logits.setdefault(name, []).append([mean_logit(pixels, detector) for pixels in both])
+            row |= {"refused": 0, "hide_seconds": time.perf_counter() - started}
+            received, revealed = embedder.received(cover, stego, settings.channel), None
+            if embedder.method:
+                started = time.perf_counter()
+                revealed = embedder.reveal(received[1])
+                row |= {"reveal_seconds": time.perf_counter() - started, "decoded": int(bool(revealed))}
+            if settings.save_pairs:
+                files = received if stego.file_format == "JPEG" and not settings.channel else (cover, stego)
+                saved = Trial(files[0], files[1], secret, revealed and revealed.resized(secret.size))
+                _save(saved, settings.save_pairs / result.label, len(result.rows), force=settings.force)
+            _add(result, row, Trial(cover, stego, secret, revealed), received, detectors)
     return results
 
 
-def _measure(
-    embedder: Embedder, cover: Uint8s, secret: Uint8s, channel: Channel | None, tell: Callable[[str], None]
-) -> tuple[Trial | None, dict[str, float]]:
-    started = time.perf_counter()
-    try:
-        stego = embedder.hide(cover, secret)
-    except CapacityError as error:
-        tell(f"{embedder.name} could not hide: {error}")
-        return None, {"decoded": 0}
-    metrics = {"hide_seconds": time.perf_counter() - started} | _quality("stego", cover, stego)
-    metrics["residual_correlation"] = residual_correlation(cover, stego, secret)
-    if embedder.carries_noise:
-        return Trial(cover, stego, secret, None), metrics
-
-    received = _received(embedder, stego, channel)
-    started = time.perf_counter()
-    found = embedder.reveal(received)
-    metrics |= {"reveal_seconds": time.perf_counter() - started, "decoded": int(found is not None)}
-    if found is None:
-        return Trial(cover, stego, secret, None), metrics
-    revealed = found.resized(Picture(secret).size).pixels  # it may have been scaled down to fit
-    return Trial(cover, stego, secret, revealed), metrics | _quality("secret", secret, revealed)
+def evaluate_files(
+    folders: dict[str, Path], detector_names: list[str], settings: Settings, tell: Tell = print
+) -> Result:
+    """`folders` has a trial's roles: covers and stegos at least. Files of one name belong together."""
+    detectors, covers = _detectors(detector_names), folders["cover"]
+    others = {role: Namesakes(folder, covers) for role, folder in folders.items() if role != "cover"}
+    result = Result(folders["stego"].absolute().name, conditions=settings.conditions(covers))
+    result.conditions |= {f"{role}s": str(folders[role]) for role in others}
+    for name in track(
+        "Measuring", unseen_photos(covers, [*detectors.values()], 1, tell)[: settings.max_pairs]
+    ):
+        pictures = {role: namesakes.read(covers / name) for role, namesakes in others.items()}
+        trial = Trial(read_picture(covers / name).flattened(), **pictures)
+        if trial.cover.size != trial.stego.size:
+            raise InputError(f"the stego of {covers / name} must have its cover's size")
+        _add(result, {"cover": name}, trial, trial[:2], detectors)
+    return result
 
 
-def _received(embedder: Embedder, pixels: Uint8s, channel: Channel | None) -> Picture:
-    return channel.apply(Picture(pixels)) if channel else embedder.sent(pixels)
+def _add(
+    result: Result,
+    row: dict[str, Any],
+    trial: Trial,
+    received: tuple[Picture, ...],
+    detectors: dict[str, Model],
+) -> None:
+    if detectors and not result.logits:
+        result.signature = signature_of(received[1])
+    for name, detector in detectors.items():
+        result.logits.setdefault(name, []).append(pair_logits(received, detector))
+    result.add(row, trial)
 
 
-def _quality(role: str, before: Uint8s, after: Uint8s) -> dict[str, float]:
-    metrics = asdict(quality(before, after)).items()
-    return {f"{role}_{name}": min(value, MAX_PSNR) if "psnr" in name else value for name, value in metrics}
+def _save(trial: Trial, folder: Path, number: int, *, force: bool) -> None:
+    """A JPEG pair stays JPEG, since its coefficients are what a detector reads."""
+    for role, picture in trial._asdict().items():
+        if picture:
+            own = role in ("cover", "stego") and trial.stego.file_format == "JPEG" and picture.source
+            make_folder(folder / role)
+            path = folder / role / f"{number:05}.{'jpg' if own else 'png'}"
+            write_file(path, own or encode_picture(picture, "PNG"), force=force)
 
 
-def _keep(trial: Trial, number: int, result: Result, settings: Settings) -> None:
-    if len(result.examples) < EXAMPLES:
-        result.examples.append(trial)
-    for role, before, after in (("stego", *trial[:2]), ("secret", *trial[2:])):
-        if before is not None and after is not None:
-            result.errors[role] += np.bincount(amplified_residual(before, after, 1).ravel(), minlength=256)
-    for role, pixels in trial._asdict().items():
-        if settings.save_pairs and pixels is not None:
-            path = settings.save_pairs / result.label / role / f"{number:05}.png"
-            make_folder(path.parent)
-            write_file(path, encode_picture(Picture(pixels), "PNG"), force=settings.force)
-
-
-def _unseen_photos(folder: Path, models: list[Model], tell: Callable[[str], None]) -> list[str]:
-    """Sorted names, less any that one of the runs trained or validated on."""
-    names, unreadable = readable_photos(folder)
-    for cause in unreadable.values():
-        tell(f"skipped: {cause}")
-    runs = [model.folder.parent for model in models if (model.folder.parent / SPLIT_FILE).exists()]
-    seen = {photo for run in runs for photo in Split.of_run(run).seen}
-    unseen = [name for name in names if fingerprint(folder / name) not in seen]
-    if len(unseen) < len(names):
-        tell(f"left out {len(names) - len(unseen)} photos that training saw; scoring the other {len(unseen)}")
-    if len(unseen) < 2:
-        raise InputError(f"{folder} has no pair of readable photos that training did not see")
-    return unseen
+def _detectors(names: list[str]) -> dict[str, Model]:
+    return {label: load_model(name, "detector") for label, name in _labelled(names).items()}
 
 
 def _labelled(names: list[str]) -> dict[str, str]:

@@ -63,7 +63,7 @@ def _trace(network: nn.Module, graph: GraphSpec) -> onnx.ModelProto:
     free = torch.export.Dim.AUTO
     # Heights and widths are free: axes 1 and 2 of pixels, and 2 and 3 of a latent.
     shapes = tuple(
-        None if example.ndim < 4 else dict.fromkeys((2, 3) if example.is_floating_point() else (1, 2), free)
+        None if example.ndim < 4 else dict.fromkeys((1, 2) if example.shape[3] <= 3 else (2, 3), free)
         for example in graph.examples.values()
     )
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

@@ -1,23 +1,22 @@
-"""From a folder of photos to a recorded split and batches of pairs."""
+"""From a folder of photos to a recorded split, and to pictures of the size that a protocol asks for."""
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from higan.errors import InputError
-from higan.lab.recipe import Recipe
-from higan.pictures import find_pictures, read_picture
+from higan.models import Model
+from higan.pictures import Picture, find_pictures, read_picture
 from higan.work import in_parallel
 from higan.work.arrays import Uint8s
 
 SPLIT_FILE = "split.json"
 MIN_PHOTOS = 6  # a pair for each part
-MAX_NATIVE_SIDE = 512  # bounds the cache
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,6 @@ def fingerprint(path: Path) -> str:
 
 def readable_photos(folder: Path) -> tuple[list[str], dict[str, str]]:
     """The sorted names that can be read, and the cause for each that cannot."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder")
 
     def fault(path: Path) -> str | None:
         try:
@@ -64,10 +61,53 @@ def readable_photos(folder: Path) -> tuple[list[str], dict[str, str]]:
             return str(error)
         return None
 
-    paths = find_pictures([folder])
+    paths = _pictures_in(folder)
     names = [path.relative_to(folder).as_posix() for path in paths]
     faults = dict(zip(names, in_parallel("Checking photos", fault, paths), strict=True))
     return [name for name in names if not faults[name]], {name: why for name, why in faults.items() if why}
+
+
+def unseen_photos(folder: Path, models: list[Model], needed: int, tell: Callable[[str], None]) -> list[str]:
+    """Sorted names, less any that one of the models' runs trained or validated on."""
+    names, unreadable = readable_photos(folder)
+    for cause in unreadable.values():
+        tell(f"skipped: {cause}")
+    runs = [model.folder.parent for model in models if (model.folder.parent / SPLIT_FILE).exists()]
+    seen = {photo for run in runs for photo in Split.of_run(run).seen}
+    unseen = [name for name in names if fingerprint(folder / name) not in seen]
+    if len(unseen) < len(names):
+        tell(f"left out {len(names) - len(unseen)} photos that training saw; scoring the other {len(unseen)}")
+    if len(unseen) < needed:
+        raise InputError(f"{folder} has too few readable photos that training did not see")
+    return unseen
+
+
+class Namesakes:
+    """The pictures in `folder`, found by the name of their cover, whatever the suffix."""
+
+    def __init__(self, folder: Path, covers: Path) -> None:
+        self.folder, self.covers = folder, covers
+        self.paths = {path.relative_to(folder).with_suffix(""): path for path in _pictures_in(folder)}
+
+    def read(self, cover: Path) -> Picture:
+        if not (path := self.paths.get(cover.relative_to(self.covers).with_suffix(""))):
+            raise InputError(f"{self.folder} has no picture named like {cover}")
+        return read_picture(path).flattened()
+
+
+def _pictures_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    return find_pictures([folder])
+
+
+def cropped_photo(path: Path, size: int) -> Uint8s:
+    """Its middle at its own scale. A smaller photo is enlarged just enough first."""
+    image = Image.fromarray(read_picture(path).flattened().pixels)
+    if min(image.size) < size:
+        image = ImageOps.cover(image, (size, size), Image.Resampling.BILINEAR)
+    left, top = ((side - size) // 2 for side in image.size)
+    return np.asarray(image.crop((left, top, left + size, top + size)))
 
 
 def standard_photo(path: Path, size: int = 256) -> Uint8s:
@@ -76,57 +116,8 @@ def standard_photo(path: Path, size: int = 256) -> Uint8s:
     return np.asarray(image.resize((size, size), Image.Resampling.BILINEAR))
 
 
-@lru_cache(maxsize=2048)
-def cached_photo(path: Path, size: int, native: bool = False) -> Uint8s:
-    """Small crops train faster than photos decode. A native photo is its middle, at its own scale."""
-    if native:
-        pixels = read_picture(path).flattened().pixels
-        if min(pixels.shape[:2]) >= size:
-            top, left = (max(0, side - MAX_NATIVE_SIDE) // 2 for side in pixels.shape[:2])
-            return pixels[top : top + MAX_NATIVE_SIDE, left : left + MAX_NATIVE_SIDE].copy()
-    return standard_photo(path, size)
-
-
-class Batches:
-    """Batch `index` depends on the seed and the index alone, so resuming and sharding need no state."""
-
-    def __init__(self, folder: Path, split: Split, recipe: Recipe) -> None:
-        self.recipe = recipe
-        self.paths = [folder / name for name in split.train]
-        self.pairs_an_epoch = len(self.paths) // 2
-        self.held_out = [folder / name for name in split.validation]
-
-    def validation(self) -> list[Uint8s]:
-        """Batches of one whole pair each."""
-        paths = self.held_out[: 2 * self.recipe.validation_pairs]
-        photos = [standard_photo(path, self.recipe.size) for path in paths]
-        return [np.stack(photos[first : first + 2])[:, None] for first in range(0, len(photos), 2)]
-
-    def __getitem__(self, index: int) -> Uint8s:
-        """[2, batch, side, side, 3]: covers, then secrets."""
-        random = np.random.default_rng([self.recipe.seed, 0, index])
-        numbers = range(index * self.recipe.batch, (index + 1) * self.recipe.batch)
-        return np.stack([self.sample(self.pair(number), random) for number in numbers], axis=1)
-
-    def pair(self, number: int) -> tuple[Path, Path]:
-        epoch, place = divmod(number, self.pairs_an_epoch)
-        random = np.random.default_rng([self.recipe.seed, 1, epoch])
-        if self.recipe.fresh_pairs:
-            cover, secret = random.permutation(len(self.paths))[2 * place : 2 * place + 2]
-        else:
-            cover = 2 * random.permutation(self.pairs_an_epoch)[place]
-            secret = cover + 1
-        return self.paths[cover], self.paths[secret]
-
-    def sample(self, pair: tuple[Path, Path], random: np.random.Generator) -> Uint8s:
-        photos = (cached_photo(path, self.recipe.size, random.random() < self.recipe.native) for path in pair)
-        return np.stack([random_crop(photo, self.recipe.crop, random) for photo in photos])
-
-
-def random_crop(pixels: Uint8s, side: int, random: np.random.Generator) -> Uint8s:
-    """A flipped square of [..., height, width, 3]; all of it, unflipped, if `side` is 0."""
-    if not side:
-        return pixels
-    top, left = (random.integers(length - side + 1) for length in pixels.shape[-3:-1])
-    down, across = random.choice([-1, 1], 2)
-    return pixels[..., top : top + side, left : left + side, :][..., ::down, ::across, :]
+PROTOCOLS: dict[str, Callable[[Path, int], Picture]] = {
+    "resize": lambda path, size: Picture(standard_photo(path, size)),
+    "crop": lambda path, size: Picture(cropped_photo(path, size)),
+    "native": lambda path, size: read_picture(path).flattened(),
+}

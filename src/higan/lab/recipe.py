@@ -31,11 +31,14 @@ class Recipe(BaseModel, strict=True, extra="forbid", frozen=True):
     batch: Positive = 8  # pairs for each process
     fresh_pairs: bool = False  # pair the photos anew each epoch
     workers: Count = 0  # processes that read photos
+    mixed_precision: Literal["auto", "no", "bf16", "fp16"] = "auto"  # "auto" is "no" without CUDA
 
     epochs: Positive = 200
     steps: Count = 0  # replaces `epochs` if set
     minutes: Amount = 0  # a time budget; 0 for none
-    clock: Literal["wall", "cpu"] = "wall"  # "cpu" keeps budgets equal on a busy machine
+    clock: Literal["wall", "cpu"] = (
+        "wall"  # `--minutes` sets "wall"; "cpu" keeps budgets equal on a busy machine
+    )
     save_every: Positive = 500  # steps between validations and checkpoints
     validation_pairs: Positive = 64  # at most
 
@@ -57,6 +60,7 @@ class Recipe(BaseModel, strict=True, extra="forbid", frozen=True):
 class DetectorRecipe(Recipe, frozen=True):
     stegos: Count = 0  # to make beforehand; 0 for one of each photo, up to 4000
     patch: Count = 0  # make them from crops of this side; 0 for whole photos
+    whole: bool = False  # hide in whole files as they are, and take `stegos` tiles from those
     harsh: Share = 0  # of covers that are sharpened and saturated
     grain: Share = 0  # of covers that get grain and coarser levels
     dither: Share = 0  # of covers that get a faint 2 × 2 pattern
@@ -83,6 +87,8 @@ class HidingRecipe(AdversarialRecipe, frozen=True):
     ssim: Amount = 0  # the weight of 1 − SSIM, added to each picture's loss
     alpha: Amount = 1  # the cover's weight in Eq. 10
     beta: Amount = 0.75  # the secret's
+    low_frequency: Amount = 0  # the weight of the cover's error at half size, as in HiNet
+    per_channel_discriminator: bool = False  # Table 1's sees only the channels' mean
 
 
 RECIPES = {

@@ -11,13 +11,15 @@ import numpy as np
 
 from higan.files import check_output, make_folder, write_file
 from higan.lab import charts
-from higan.lab.evaluation import Result
+from higan.lab.results import Result
 from higan.pictures import Picture, encode_picture
 from higan.pictures.metrics import amplified_residual
-from higan.work.arrays import Uint8s
 
 PAGE_FILE, CSV_FILE = "report.html", "pairs.csv"
 RESIDUAL_GAINS = (5, 10, 20)
+SIGNED = (
+    "Public signatures are left out: {} bears that of `{}`, by which `higan detect` finds it for certain."
+)
 
 # Heading: metric, format.
 QUALITY = {
@@ -25,12 +27,15 @@ QUALITY = {
     "Stego SSIM": ("stego_ssim", ".3f"),
     "Secret dB": ("secret_psnr", ".2f"),
     "Secret SSIM": ("secret_ssim", ".3f"),
+    "Refused": ("refused", ".0%"),
     "Decoded": ("decoded", ".0%"),
     "Residual correlation": ("residual_correlation", ".3f"),
 }
 DETAILS = {
     "Stego luma dB": ("stego_luma_psnr", ".2f"),
     "Secret luma dB": ("secret_luma_psnr", ".2f"),
+    "Stego MS-SSIM": ("stego_ms_ssim", ".4f"),
+    "Secret MS-SSIM": ("secret_ms_ssim", ".4f"),
     "Stego RMSE": ("stego_rmse", ".2f"),
     "Stego MAE": ("stego_mae", ".2f"),
     "Secret RMSE": ("secret_rmse", ".2f"),
@@ -44,12 +49,13 @@ class Table(NamedTuple):
     title: str
     headings: list[str]
     rows: list[list[str]]
+    note: str = ""
 
     def as_markdown(self) -> str:
         widths = [max(map(len, column)) for column in zip(self.headings, *self.rows, strict=True)]
         lines = [self.headings, ["-" * width for width in widths], *self.rows]
         text = ("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
-        return "\n".join([self.title, "", *text])
+        return "\n".join([self.title, "", *text, "", self.note]).rstrip()
 
 
 # As Fu et al. (2020) print it.
@@ -76,15 +82,25 @@ def tables(results: list[Result]) -> list[Table]:
     detection = [
         [
             *(result.label, detector, f"{verdicts.stegos_flagged:.0%}", f"{verdicts.covers_flagged:.0%}"),
-            "{:.1%} ({:.1%}–{:.1%})".format(verdicts.accuracy, *verdicts.accuracy_interval),
-            "{:.3f} ({:.3f}–{:.3f})".format(verdicts.auc, *verdicts.auc_interval),
+            *verdicts.with_intervals(),
         ]
         for result in results
         for detector, verdicts in result.verdicts.items()
     ]
     headings = ["Hider", "Detector", "Stegos flagged", "Covers flagged", "Accuracy", "AUC"]
-    security = [Table("Detection (Table 3), with 95% intervals", headings, detection)] if detection else []
-    return [quality, means("Luma, pixel error in 8-bit levels, and time", DETAILS), *security]
+    signed = " ".join(SIGNED.format(result.label, result.signature) for result in results if result.signature)
+    security = (
+        [Table("Detection (Table 3), with 95% intervals", headings, detection, signed)] if detection else []
+    )
+    details = means("Luma, MS-SSIM, pixel error in 8-bit levels, and time", DETAILS)
+    conditions = [[name.capitalize(), _in_words(value)] for name, value in results[0].conditions.items()]
+    return [quality, details, *security, Table("Conditions", ["Condition", "Value"], conditions)]
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name.replace('_', ' ')} {part}" for name, part in value.items() if part)
+    return "–" if value is None else str(value)
 
 
 def check_report(folder: Path, *, force: bool) -> None:
@@ -110,13 +126,15 @@ def write_report(results: list[Result], folder: Path, *, force: bool) -> Path:
 
 def _grid(result: Result) -> dict[str, str]:
     """Rows of Figs. 3–6, by caption."""
-    trials = result.examples
-    rows: dict[str, list[Uint8s]] = {"Cover": [t.cover for t in trials], "Stego": [t.stego for t in trials]}
-    if any(t.revealed is not None for t in trials):
-        rows["Secret"] = [t.secret for t in trials]
-        rows["Revealed"] = [np.zeros_like(t.secret) if t.revealed is None else t.revealed for t in trials]
+    trials, rows = result.examples, {}
+    for role in (
+        ("cover", "stego", "secret", "revealed")
+        if any("revealed" in t for t in trials)
+        else ("cover", "stego")
+    ):
+        rows[role.capitalize()] = [trial.get(role, 0 * trial["cover"]) for trial in trials]
     for gain in RESIDUAL_GAINS:
-        rows[f"Residual ×{gain}"] = [amplified_residual(t.cover, t.stego, gain) for t in trials]
+        rows[f"Residual ×{gain}"] = [amplified_residual(t["cover"], t["stego"], gain) for t in trials]
     strips = {name: Picture(np.hstack(row)) for name, row in rows.items() if row}
     return {name: _embedded(encode_picture(strip, "PNG")) for name, strip in strips.items()}
 

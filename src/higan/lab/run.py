@@ -7,19 +7,25 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from higan.errors import OutputError, UsageError
 from higan.files import make_folder, write_file
+from higan.lab.batches import Batches
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, grow_from
 from higan.lab.embedders import Embedder
 from higan.lab.export import export, exported_weights
-from higan.lab.networks import Network, build
-from higan.lab.photos import SPLIT_FILE, Batches, Split, fingerprint, split_photos
+from higan.lab.networks import Detector, Network, build
+from higan.lab.photos import SPLIT_FILE, Split, fingerprint, split_photos
 from higan.lab.recipe import DetectorRecipe, Recipe
+from higan.lab.steganalysis import judge, pair_logits
 from higan.lab.stegos import StegoBatches
 from higan.lab.trainer import Progress, Trainer, start_engine
 from higan.models import CARD_FILE, GRAPHS, RUN_MODEL_FOLDER, load_model, shipped_names
+
+TEST_FILE = "test.json"
+MAX_TEST_PAIRS = 400
 
 
 def train(
@@ -42,19 +48,21 @@ def train(
     if (recipe.crop or recipe.size) % network.multiple or recipe.size % network.multiple:
         raise UsageError(f"{recipe.network} needs a size and a crop that are multiples of {network.multiple}")
 
-    engine = start_engine()
+    engine = start_engine(recipe.mixed_precision)
     with engine.main_process_first():
         split = _recorded_split(photos, run, recipe.seed, init)
-        if isinstance(recipe, DetectorRecipe) and against:
-            batches: Batches = StegoBatches(photos, split, recipe, against)
-        else:
-            batches = Batches(photos, split, recipe)
+    batches = Batches(photos, split, recipe)
+    if isinstance(recipe, DetectorRecipe) and isinstance(network, Detector) and against:
+        batches = StegoBatches(photos, split, recipe, against, network)
     for cause in split.unreadable.values() if engine.is_main_process else ():
         tell(f"skipped: {cause}")
 
+    resuming = (run / CHECKPOINT_FILE).exists()
+    if isinstance(batches, StegoBatches) and not resuming:
+        batches.detector.solve(batches.pairs)
     trainer = Trainer(network, recipe, batches, run, engine)
     trainer.progress.sources = _sources(against)
-    if (run / CHECKPOINT_FILE).exists():
+    if resuming:
         trainer.resume(Checkpoint.load(run / CHECKPOINT_FILE))
         tell(f"resuming at step {trainer.progress.steps}")
     elif init is not None:
@@ -65,11 +73,31 @@ def train(
         stage = trainer.progress.stage(recipe.model_dump())
         stage |= {"photos": len(split.train), "device": engine.device.type, "processes": engine.num_processes}
         facts: dict[str, Any] = {"stages": [*trainer.progress.earlier, stage]}
-        if isinstance(recipe, DetectorRecipe):  # at another side, its padding would mislead it
-            facts["patch"] = recipe.crop or recipe.patch or recipe.size
-        _export_once(engine.unwrap_model(network), run / RUN_MODEL_FOLDER, facts, tell)
+        if isinstance(
+            batches, StegoBatches
+        ):  # at another side than it trained on, its padding would mislead it
+            facts |= {"patch": recipe.crop or batches.side, "reads": batches.detector.reads}
+        _export_once(
+            engine.unwrap_model(network, keep_fp32_wrapper=False), run / RUN_MODEL_FOLDER, facts, tell
+        )
+        if isinstance(batches, StegoBatches):
+            tell(_test(batches, [photos / name for name in split.test], run))
         tell(f"Trained {run}.")
     engine.wait_for_everyone()
+
+
+def _test(batches: StegoBatches, paths: list[Path], run: Path) -> str:
+    """Score the exported detector on the photos that it never saw."""
+    detector = load_model(run / RUN_MODEL_FOLDER, "detector")
+    logits = [
+        pair_logits(pair, detector) for pair in batches.pictures(paths, min(len(paths), MAX_TEST_PAIRS))
+    ]
+    if not logits:
+        return "test: every cover was turned down"
+    metrics = judge(np.array(logits), batches.recipe.seed)
+    facts = {"pairs": len(logits)} | asdict(metrics)
+    write_file(run / TEST_FILE, json.dumps(facts, indent=1).encode(), force=True)
+    return "test, {} pairs: accuracy {}, AUC {}".format(len(logits), *metrics.with_intervals())
 
 
 def _recorded_split(photos: Path, run: Path, seed: int, init: str | Path | None) -> Split:
@@ -92,7 +120,8 @@ def _recorded_split(photos: Path, run: Path, seed: int, init: str | Path | None)
 
 def _sources(against: list[Embedder] | Path | None) -> dict[str, Any]:
     if isinstance(against, list):
-        return {"against": [Path(embedder.name).name for embedder in against], "rate": against[0].rate}
+        names = [Path(embedder.name).name for embedder in against]
+        return {"against": names, "rate": against[0].rate, "format": against[0].format}
     return {"against": [against.name]} if against else {}
 
 
@@ -117,8 +146,10 @@ def _start_from(init: str | Path, network: Network, trainer: Trainer) -> list[di
         return model.card["stages"]
     checkpoint = Checkpoint.load(run / CHECKPOINT_FILE)  # it has full precision, and the discriminator
     grow_from(network, checkpoint.tensors["network"])
-    stored = {name for name in checkpoint.tensors if name.endswith("discriminator")}
-    checkpoint.restore({name: part for name, part in trainer.objective.parts.items() if name in stored})
+    for name, discriminator in trainer.objective.discriminators.items():
+        stored, fresh = checkpoint.tensors[name], discriminator.network.state_dict()
+        if all(key in stored and stored[key].shape == tensor.shape for key, tensor in fresh.items()):
+            checkpoint.restore({name: discriminator.network})
     progress = Progress(**checkpoint.facts["progress"])
     return [*progress.earlier, progress.stage(checkpoint.facts["recipe"])]
 

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from higan.models import Model
+from higan.models.detector import detector_input, mean_logit
+from higan.pictures import Picture
+
 RESAMPLES = 1000
+SAMPLED_SIDE = 2048  # of a larger picture, an even sample of this area is scored
 Logits = NDArray[np.float64]
 
 
@@ -20,9 +25,23 @@ class DetectionMetrics:
     auc: float
     auc_interval: tuple[float, float]
 
+    def with_intervals(self) -> tuple[str, str]:
+        """Accuracy and AUC."""
+        accuracy = "{:.1%} ({:.1%}–{:.1%})".format(self.accuracy, *self.accuracy_interval)
+        return accuracy, "{:.3f} ({:.3f}–{:.3f})".format(self.auc, *self.auc_interval)
 
-def judge(covers: Logits, stegos: Logits) -> DetectionMetrics:
-    draws = np.random.default_rng(0).integers(len(covers), size=(RESAMPLES, len(covers)))
+
+def pair_logits(pair: tuple[Picture, ...], detector: Model) -> list[float]:
+    return [
+        mean_logit(detector_input(picture, detector.card.get("reads")), detector, SAMPLED_SIDE)
+        for picture in pair
+    ]
+
+
+def judge(pairs: Logits, seed: int) -> DetectionMetrics:
+    """`pairs` is [pair, cover or stego]."""
+    covers, stegos = pairs.T
+    draws = np.random.default_rng(seed).integers(len(covers), size=(RESAMPLES, len(covers)))
     resampled = [(_accuracy(covers[draw], stegos[draw]), _auc(covers[draw], stegos[draw])) for draw in draws]
     accuracy_interval, auc_interval = map(tuple, np.percentile(resampled, [2.5, 97.5], axis=0).T.tolist())
     overall = _accuracy(covers, stegos), accuracy_interval, _auc(covers, stegos), auc_interval

@@ -1,15 +1,20 @@
 """Batches of covers and their stegos, for training a detector."""
 
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageEnhance
 
 from higan.errors import CapacityError, InputError
+from higan.lab.batches import Batches, cached_photo, random_crop
 from higan.lab.embedders import Embedder
-from higan.lab.photos import Batches, Split, cached_photo, random_crop
+from higan.lab.networks import Detector
+from higan.lab.photos import Namesakes, Split
 from higan.lab.recipe import DetectorRecipe
-from higan.pictures import Picture, find_pictures, read_picture
+from higan.models.detector import detector_input
+from higan.pictures import Picture, read_picture
 from higan.pictures.channel import Channel
 from higan.work import track
 from higan.work.arrays import Uint8s
@@ -25,12 +30,17 @@ class StegoBatches(Batches):
     recipe: DetectorRecipe
 
     def __init__(
-        self, folder: Path, split: Split, recipe: DetectorRecipe, against: list[Embedder] | Path
+        self,
+        folder: Path,
+        split: Split,
+        recipe: DetectorRecipe,
+        against: list[Embedder] | Path,
+        detector: Detector,
     ) -> None:
         super().__init__(folder, split, recipe)
-        self.folder, self.against = folder, against
-        if isinstance(against, Path):
-            self.given = {_stem(path, against): path for path in find_pictures([against])}
+        self.against = Namesakes(against, folder) if isinstance(against, Path) else against
+        self.detector, self.side = detector, recipe.patch or recipe.size
+        self.refusal = InputError(f"no cover has {self.side} pixels a side: lower the setting `size`")
         self.pairs = self._pairs(self.paths, recipe.stegos or min(len(self.paths), MAX_STEGOS))
         self.pairs_an_epoch = len(self.pairs)
 
@@ -45,28 +55,53 @@ class StegoBatches(Batches):
         pairs = self._pairs(self.held_out, self.recipe.validation_pairs)
         return [self._crops([pair] * crops, random) for pair in pairs]
 
-    def _crops(self, pairs: list[Uint8s], random: np.random.Generator) -> Uint8s:
-        return np.stack([random_crop(pair, self.recipe.crop, random) for pair in pairs], axis=1)
-
-    def _pairs(self, paths: list[Path], count: int) -> list[Uint8s]:
-        """Each is [2, side, side, 3]: a cover and its stego."""
-        if isinstance(self.against, Path):
-            return [self._given_pair(path) for path in track("Reading stegos", paths[:count])]
-        random, pairs = np.random.default_rng([self.recipe.seed, 2]), []
+    def pictures(self, paths: list[Path], count: int) -> Iterator[tuple[Picture, ...]]:
+        """Up to `count` covers and their stegos, as a detector would receive them."""
+        if isinstance(self.against, Namesakes):
+            for path in track("Reading stegos", paths[:count]):
+                cover, stego = read_picture(path).flattened(), self.against.read(path)
+                if cover.size != stego.size:
+                    raise InputError(f"the stego of {path} must have its cover's size")
+                yield cover, stego
+            return
+        random = np.random.default_rng([self.recipe.seed, 2])
         for number in track("Making stegos", range(count)):
             cover, secret = (self._photo(paths[(number + step) % len(paths)], random) for step in (0, 1))
             embedder = self.against[random.integers(len(self.against))]
             try:
-                stego = embedder.hide(cover, secret)
+                yield embedder.received(*embedder.hide(cover, secret))
             except CapacityError as error:  # a method may turn down the odd cover
-                refusal = error
-                continue
-            pairs.append(np.stack([embedder.sent(pixels).pixels for pixels in (cover, stego)]))
+                self.refusal = error
+
+    def _pairs(self, paths: list[Path], count: int) -> list[Uint8s]:
+        """Each is [2, side, side, channels]: a cover and its stego."""
+        tiled = self.recipe.whole or isinstance(self.against, Namesakes)
+        photos, pairs = min(count, len(paths)) if tiled else count, []
+        for pictures in self.pictures(paths, photos):
+            pair = np.stack([detector_input(picture, self.detector.reads) for picture in pictures])
+            pairs += self._tiles(pair, count // photos)
         if not pairs:
-            raise refusal
+            raise self.refusal
         return pairs
 
-    def _photo(self, path: Path, random: np.random.Generator) -> Uint8s:
+    def _tiles(self, pair: Uint8s, most: int) -> list[Uint8s]:
+        """The middle, or an even spread. Resizing would wipe out what the detector is to learn."""
+        side, multiple, starts = self.side, self.detector.multiple, []
+        for length in pair.shape[1:3]:
+            count = min(length // side, most)
+            middles = (np.arange(count) + 0.5) * length / max(count, 1)
+            starts.append((middles - side / 2).astype(int) // multiple * multiple)
+        corners = list(itertools.product(*starts))
+        chosen = np.random.default_rng(self.recipe.seed).permutation(corners)[:most]
+        return [pair[:, top : top + side, left : left + side].copy() for top, left in chosen]
+
+    def _crops(self, pairs: list[Uint8s], random: np.random.Generator) -> Uint8s:
+        crops = [random_crop(pair, self.recipe.crop, random, self.detector.multiple) for pair in pairs]
+        return np.stack(crops, axis=1)
+
+    def _photo(self, path: Path, random: np.random.Generator) -> Picture:
+        if self.recipe.whole:
+            return read_picture(path).flattened()
         pixels = cached_photo(path, self.recipe.size, random.random() < self.recipe.native)
         if random.random() < self.recipe.harsh:  # fine colour detail is what a detector mistakes for a secret
             image = ImageEnhance.Color(Image.fromarray(pixels)).enhance(random.uniform(1, 2))
@@ -83,20 +118,4 @@ class StegoBatches(Batches):
             dithered = np.floor(pixels + pattern + random.random((*rows.shape, 1)))
             pixels = dithered.clip(0, 255).astype(np.uint8)
         side = self.recipe.patch or (self.recipe.size if self.recipe.native else 0)
-        return np.ascontiguousarray(random_crop(pixels, side, random))
-
-    def _given_pair(self, cover_path: Path) -> Uint8s:
-        """The middle of both. Resizing would wipe out what the detector is to learn."""
-        stego_path = self.given.get(_stem(cover_path, self.folder))
-        if stego_path is None:
-            raise InputError(f"{self.against} has no stego named like {cover_path}")
-        cover, stego = (read_picture(path).flattened().pixels for path in (cover_path, stego_path))
-        side = self.recipe.patch or self.recipe.size
-        if cover.shape != stego.shape or min(cover.shape[:2]) < side:
-            raise InputError(f"{stego_path} must have its cover's size, at least {side} pixels a side (size)")
-        top, left = ((length - side) // 2 for length in cover.shape[:2])
-        return np.stack([pixels[top : top + side, left : left + side] for pixels in (cover, stego)])
-
-
-def _stem(path: Path, folder: Path) -> Path:
-    return path.relative_to(folder).with_suffix("")
+        return Picture(np.ascontiguousarray(random_crop(pixels, side, random)))

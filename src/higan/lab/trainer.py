@@ -6,30 +6,32 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from torch.utils.tensorboard import SummaryWriter
 
 from higan.errors import HiganError, UsageError
+from higan.lab.batches import Batches
 from higan.lab.checkpoint import CHECKPOINT_FILE, Checkpoint, save_checkpoint
 from higan.lab.logbook import log, mean_metrics
 from higan.lab.networks import Network
 from higan.lab.networks.base import from_pixels
 from higan.lab.objectives import OBJECTIVES
 from higan.lab.objectives.base import Metrics
-from higan.lab.photos import Batches
 from higan.lab.recipe import Recipe
 from higan.work import report
 from higan.work.arrays import Uint8s
 
 RAMP_STEPS = 50
 # A resumed run may be lengthened; any other change makes it a different run.
-MAY_CHANGE = {"epochs", "steps", "minutes", "stop_accuracy", "save_every", "validation_pairs", "workers"}
+MAY_CHANGE = {"epochs", "steps", "minutes", "clock", "stop_accuracy", "save_every", "validation_pairs"}
+MAY_CHANGE |= {"workers", "mixed_precision"}  # and moved to another machine
 
 
 @dataclass
@@ -47,13 +49,18 @@ class Progress:
         return {"recipe": recipe, **self.sources, **spent, "history": self.history}
 
 
-def start_engine() -> Accelerator:
-    """CUDA with mixed precision where present; several processes if a launcher started them."""
+def start_engine(precision: str = "auto") -> Accelerator:
+    """CUDA where present; several processes if a launcher started them."""
     cuda = torch.cuda.is_available()
-    precision = "no" if not cuda else "bf16" if torch.cuda.is_bf16_supported() else "fp16"
+    if precision == "fp16" and not cuda:
+        raise UsageError("mixed_precision = fp16 needs CUDA")
+    if precision == "auto":  # emulated bf16, as on a T4, is slower than float32
+        precision = "no" if not cuda else "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
+    # The others wait while the first process checks the photos, validates or exports.
+    patience = InitProcessGroupKwargs(timeout=timedelta(days=1))
     # With γ = 0 the keyed writer gets no gradient. Buffers stay local: the discriminator runs twice a step.
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
-    return Accelerator(mixed_precision=precision, cpu=not cuda, kwargs_handlers=[sharing])
+    return Accelerator(mixed_precision=precision, cpu=not cuda, kwargs_handlers=[sharing, patience])
 
 
 class Trainer:

@@ -34,4 +34,4 @@ class Channel:
             subsampling=self.subsampling,
         )
         pixels = np.asarray(Image.open(file))
-        return Picture(pixels, file_format=self.format, lossy=self.format != "PNG")
+        return Picture(pixels, file_format=self.format, lossy=self.format != "PNG", source=file.getvalue())

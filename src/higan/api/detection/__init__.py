@@ -13,7 +13,7 @@ from higan.api.detection.lsb import replaced_share
 from higan.api.detection.shrinkage import shrinkage_evidence
 from higan.methods import METHODS, load_method
 from higan.models import load_model
-from higan.models.detector import DEFAULT_DETECTOR, mean_logit
+from higan.models.detector import DEFAULT_DETECTOR, detector_input, mean_logit
 from higan.pictures import Picture, Source, read_picture
 from higan.pictures.jpeg import Jpeg
 
@@ -42,14 +42,19 @@ class Detection:
 def detect(picture: Source, *, model: str | Path | None = None) -> Detection:
     """How much `picture` looks like a stego. With `model`, that network alone decides."""
     detector, seen = load_model(model or DEFAULT_DETECTOR, "detector"), read_picture(picture)
-    for name, traits in METHODS.items():
-        # A method with no key has no header either, and the network finds it.
-        if model is None and traits.keyed and load_method(name).has_signature(seen):
-            return Detection(1.0, "signature", f"certain: it bears the public signature of `{name}`")
-    score = (1 + math.tanh(mean_logit(seen.flattened().pixels, detector) / 2)) / 2
+    if model is None and (name := signature_of(seen)):
+        return Detection(1.0, "signature", f"certain: it bears the public signature of `{name}`")
+    logit = mean_logit(detector_input(seen, detector.card.get("reads")), detector)
+    score = (1 + math.tanh(logit / 2)) / 2
     found = [Detection(score, "network", "it resembles the stegos that the network was trained on")]
     best = max(found + ([] if model else [*_tests(seen)]), key=lambda detection: detection.score)
     return best if best.flagged else Detection(best.score)
+
+
+def signature_of(picture: Picture) -> str | None:
+    """The method whose header it bears. One with no key has no header either, and the network finds it."""
+    keyed = (name for name, traits in METHODS.items() if traits.keyed)
+    return next((name for name in keyed if load_method(name).has_signature(picture)), None)
 
 
 def _tests(picture: Picture) -> Iterator[Detection]:

@@ -21,7 +21,6 @@ Counts = NDArray[np.intp]  # [63 AC frequencies, even and odd rows, activity, va
 
 _DOWN, _ACROSS = np.divmod(np.arange(1, 64), 8)
 _NEARNESS = np.exp(-((_DOWN[:, None] - _DOWN) ** 2 + (_ACROSS[:, None] - _ACROSS) ** 2) / 4) - np.eye(63)
-_TRANSFORM = np.kron(dct.BASIS, dct.BASIS)
 
 
 def histograms(component: Component) -> Counts:
@@ -64,11 +63,10 @@ def _count(band: Floats, steps: Floats) -> Counts:
 
 def _count_off_grid(band: Floats, steps: Floats) -> Counts:
     _, rows, columns = band.shape
-    levels = np.empty((8 * rows, 8 * columns), np.float32)
-    dct.by_mode(levels)[:] = np.tensordot(_TRANSFORM.T, band * steps, 1).reshape(8, 8, rows, columns)
+    levels = dct.to_levels(band * steps)
 
     def shifted(by: int) -> Counts:
         blocks = dct.by_mode(levels[by : by - 8, by : by - 8]).reshape(64, rows - 1, columns - 1)
-        return _count(np.rint(np.tensordot(_TRANSFORM, blocks, 1) / steps), steps)
+        return _count(np.rint(np.tensordot(dct.BLOCK_BASIS, blocks, 1) / steps), steps)
 
     return np.sum([shifted(by) for by in CALIBRATION_SHIFTS], axis=0)

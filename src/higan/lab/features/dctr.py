@@ -3,21 +3,16 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from higan.models.detector import step_for as step_for
 from higan.pictures.dct import BASIS
 from higan.work.arrays import Floats
 
 BINS = 5  # of rounded magnitudes; the last takes all that are larger
 FEATURES = 64 * 25 * BINS
 
-_MEAN_STEP_AT_50 = 57.625  # in libjpeg's luma table
 # Shifts of k and 8 − k pixels mirror each other, so they share a histogram.
 _MIRRORED = np.eye(5, dtype=np.float32)[:, [0, 1, 2, 3, 4, 3, 2, 1]]
 _MERGED = np.kron(_MIRRORED, _MIRRORED)
-
-
-def step_for(table: Floats) -> float:
-    """The paper's bin width for a quality, read from any luma table[64]."""
-    return max(8 * float(table.mean()) / _MEAN_STEP_AT_50, 0.2)
 
 
 def dctr(plane: Floats, step: float) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from higan.pictures.dct import BASIS, to_levels
@@ -32,7 +33,9 @@ def costs(coefficients: NDArray[np.int16], table: Floats) -> Floats:
     return total * steps
 
 
-def embed(coefficients: NDArray[np.int16], table: Floats, rate: float = CONTROL_RATE) -> NDArray[np.int16]:
+def embed(
+    coefficients: NDArray[np.int16], table: Floats, rate: float = CONTROL_RATE, seed: Generator | None = None
+) -> NDArray[np.int16]:
     """The stego's coefficients, simulated at the entropy bound."""
     step_costs = costs(coefficients, table)
     sample = step_costs.ravel()[:: step_costs.size // 2**16 | 1]
@@ -48,7 +51,7 @@ def embed(coefficients: NDArray[np.int16], table: Floats, rate: float = CONTROL_
         log_lambda += np.sign(bits - wanted) * 8 / 2**halving
     each, draws = (
         chances(step_costs, log_lambda),
-        np.random.default_rng().random(step_costs.shape, np.float32),
+        np.random.default_rng(seed).random(step_costs.shape, np.float32),
     )
     return coefficients + (draws < each) - (draws > 1 - each)
 

@@ -12,8 +12,10 @@ from higan.lab.networks.base import Hider as Hider
 from higan.lab.networks.base import Network as Network
 from higan.lab.networks.colournet import ColourNet as ColourNet
 from higan.lab.networks.costnet import CostNet as CostNet
+from higan.lab.networks.dctr import Dctr as Dctr
 from higan.lab.networks.duan import Duan as Duan
 from higan.lab.networks.higan import Higan as Higan
+from higan.lab.networks.hinet import HiNet as HiNet
 from higan.lab.networks.jpeg_costnet import JpegCostNet as JpegCostNet
 from higan.lab.networks.jpeg_xunet import JpegXuNet as JpegXuNet
 from higan.lab.networks.keyed import Keyed as Keyed
@@ -25,9 +27,11 @@ NETWORKS: dict[str, type[Network]] = {
     "higan": Higan,
     "baluja": Baluja,
     "duan": Duan,
+    "hinet": HiNet,
     "xunet": XuNet,
     "srnet": SRNet,
     "colournet": ColourNet,
+    "dctr": Dctr,
     "costnet": CostNet,
     "jpeg-costnet": JpegCostNet,
     "jpeg-xunet": JpegXuNet,

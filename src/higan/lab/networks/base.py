@@ -1,7 +1,7 @@
 """What the trainer and the exporter ask of a network. Pictures are [batch, 3, height, width] in 0…1."""
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -29,7 +29,7 @@ class Hider(Network):
     """An encoder and a decoder. Subclass it and write `encode` and `decode`."""
 
     kind: ClassVar[str] = "plain"
-    halos: ClassVar[tuple[int, int]] = (64, 64)  # the reach of encoder and decoder, in pixels
+    halos: tuple[int, int] = (64, 64)  # the reach of encoder and decoder, in pixels
 
     def encode(self, cover: Tensor, secret: Tensor) -> Tensor:
         raise NotImplementedError
@@ -61,9 +61,13 @@ class Detector(Network):
     """A steganalyser. Subclass it and write `forward`: one logit a picture, positive for a stego."""
 
     kind: ClassVar[str] = "detector"
+    reads: ClassVar[str] = "pixels"  # or "luma": see `models.detector.detector_input`
+
+    def solve(self, pairs: list[Any]) -> None:
+        """Set the starting weights from all the training pairs, where they have a closed form."""
 
     def graphs(self) -> dict[str, GraphSpec]:
-        example = {"picture": example_pixels()}
+        example = {"picture": example_pixels() if self.reads == "pixels" else torch.zeros(1, 256, 384, 1)}
         return {"detector": GraphSpec(lambda picture: self(from_pixels(picture)), example, 0)}
 
 

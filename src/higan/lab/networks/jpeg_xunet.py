@@ -17,6 +17,7 @@ class JpegXuNet(Detector):
     """
 
     multiple = 8
+    reads = "luma"
     filters: Tensor
 
     def __init__(self, width: int = 32) -> None:

@@ -55,7 +55,7 @@ class Objective(Learner):
             self.parts |= {name: learner.network, f"{name}_optimiser": learner.optimiser}
 
     def detectors(self) -> dict[str, Detector]:
-        """Fresh discriminators, under names that end in "discriminator"."""
+        """Fresh discriminators, by their names in a checkpoint."""
         raise NotImplementedError
 
     def step(self, first: Tensor, second: Tensor, /, number: int, lr_factor: float) -> Metrics:

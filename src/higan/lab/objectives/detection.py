@@ -15,4 +15,5 @@ class DetectionObjective(Objective):
 
     def validate(self, cover: Tensor, stego: Tensor) -> tuple[Metrics, list[Tensor]]:
         loss, accuracy = classify(self.network, cover, stego)
-        return {"loss": loss.item(), "accuracy": accuracy}, [cover, stego, (stego - cover).abs() * 10]
+        sheet = cover, stego, (stego - cover).abs() * 10
+        return {"loss": loss.item(), "accuracy": accuracy}, [row.expand(-1, 3, -1, -1) for row in sheet]

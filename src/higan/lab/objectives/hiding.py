@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
 
 from higan.lab.networks import Detector, XuNet
 from higan.lab.objectives.base import Metrics, Objective
@@ -16,7 +16,7 @@ class HidingObjective(Objective):
     recipe: HidingRecipe
 
     def detectors(self) -> dict[str, Detector]:
-        return {"discriminator": XuNet()}
+        return {"discriminator": XuNet(per_channel=self.recipe.per_channel_discriminator)}
 
     def step(self, cover: Tensor, secret: Tensor, number: int, lr_factor: float) -> Metrics:
         recipe, discriminator = self.recipe, self.discriminators.get("discriminator")
@@ -29,6 +29,8 @@ class HidingObjective(Objective):
         loss = recipe.beta * self._loss(secret, revealed)  # Eq. 8
         if recipe.alpha:
             loss = loss + recipe.alpha * self._loss(cover, stego)  # Eq. 7
+        if recipe.low_frequency:
+            loss = loss + recipe.low_frequency * self._loss(avg_pool2d(cover, 2), avg_pool2d(stego, 2))
         if discriminator and recipe.gamma:
             _, logits = discriminator.logits(cover, stego)
             fooling = binary_cross_entropy_with_logits(logits, torch.zeros_like(logits))  # Eq. 9
