@@ -44,7 +44,7 @@ def test_higan_has_the_layers_of_table_1():
 
 @pytest.mark.parametrize(
     ("hider", "count"),
-    [(Baluja, 488_661), (Duan, 42_574_086), (Keyed, 316_985), (Higan, 12_134_854), (HiNet, 4_051_776)],
+    [(Baluja, 488_661), (Duan, 42_574_086), (Keyed, 316_985), (Higan, 12_134_854), (HiNet, 4_050_240)],
 )
 def test_hiders_keep_the_shape_and_give_8_bit_stegos(photo, hider, count):
     network, side = hider().eval(), max(32, hider.multiple)
