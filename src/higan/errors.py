@@ -28,6 +28,10 @@ class InputError(HiganError):
 class CapacityError(InputError):
     """The cover is too small for the secret."""
 
+    def __init__(self, message: str, needed: int | None = None, room: int | None = None) -> None:
+        self.needed, self.room = needed, room  # bytes of payload, if their number is the cause
+        super().__init__(message)
+
 
 class DetectableError(CapacityError):
     """The secret is past the cover's quiet limit."""

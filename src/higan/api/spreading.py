@@ -75,7 +75,7 @@ def _measure(
     def measure(cover: tuple[str, Source]) -> Room | str:
         try:
             picture = read_picture(cover[1])
-            options = job.in_format(file_format or _format_for(picture)).options
+            options = job.in_format(file_format or format_for(picture)).options
             carrier = method.prepare(checked_cover(picture, options.format), options)
         except ModelError:
             raise
@@ -121,14 +121,16 @@ def _shares(rooms: list[Room], size: int, job: Job) -> list[tuple[Room, int]]:
         f"the secret takes {size:,} bytes, packed, and {counted(len(rooms), 'cover')} can take {sum(sizes):,}"
     )
     if allowed or usual == most:
-        raise CapacityError(f"{cause}: it needs about {more:,} more like them")
+        raise CapacityError(f"{cause}: it needs about {more:,} more like them", size, sum(sizes))
     raise DetectableError(
         f"{cause} quietly: it needs about {more:,} more like them; "
-        "or accept that a detector may find it, with --allow-detectable"
+        "or accept that a detector may find it, with --allow-detectable",
+        size,
+        sum(sizes),
     )
 
 
-def _format_for(cover: Picture) -> str:
+def format_for(cover: Picture) -> str:
     if cover.lossy or cover.file_format in ("HEIF", "AVIF"):
         return "JPEG"
     return cover.file_format if cover.file_format in ("WEBP", "BMP", "TIFF") else "PNG"

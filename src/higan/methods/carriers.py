@@ -60,10 +60,14 @@ class ByteMethod(Method):
         if len(payload) > carrier.max_bytes:
             raise CapacityError(
                 f"the {secret.noun} takes {len(payload):,} bytes, packed, and this cover holds "
-                f"{carrier.file_bytes(carrier.max_bytes):,}: {carrier.way_out(len(payload))}"
+                f"{carrier.file_bytes(carrier.max_bytes):,}: {carrier.way_out(len(payload))}",
+                len(payload),
+                carrier.max_bytes,
             )
         if not (quiet or options.allow_detectable or options.rate):
-            raise _past_the_limit(f"the {secret.noun} takes {len(payload):,} bytes, packed", carrier)
+            raise _past_the_limit(
+                f"the {secret.noun} takes {len(payload):,} bytes, packed", carrier, len(payload)
+            )
         written = carrier.write(payload, credential)
         warning = "the secret is past this cover's quiet limit, so a detector may find it"
         return written if quiet else replace(written, notices=(*written.notices, warning))
@@ -91,9 +95,10 @@ def _pack(secret: Secret, carrier: Carrier, options: Options) -> bytes:
         return secret.pack(carrier.bytes_at(_DETECTABLE_RATE))
 
 
-def _past_the_limit(need: str, carrier: Carrier) -> DetectableError:
+def _past_the_limit(need: str, carrier: Carrier, needed: int | None = None) -> DetectableError:
     if limit := carrier.file_bytes(carrier.quiet_bytes or 0):
         cause = f"{need}, and this cover hides {limit:,} quietly: use a busier photo, or a folder of photos"
     else:
         cause = "this cover has too little texture to hide even a short message quietly: use a camera's photo"
-    return DetectableError(f"{cause}; or accept that a detector may find it, with --allow-detectable")
+    message = f"{cause}; or accept that a detector may find it, with --allow-detectable"
+    return DetectableError(message, needed, carrier.quiet_bytes)
