@@ -159,7 +159,7 @@ def test_one_lazily_opened_image_can_be_cover_and_secret(photo):
 
 def test_a_damaged_picture_is_not_hidden_as_a_file(photo):
     whole = resaved(Image.fromarray(photo("chelsea")), "PNG")
-    with pytest.raises(higan.InputError, match="truncated.*--exact"):
+    with pytest.raises(higan.InputError, match=r"truncated.*--exact"):
         higan.hide(photo("coffee"), Upload(whole.data[:2000], "cut"), key=KEY)
 
 

@@ -72,7 +72,7 @@ def read_message() -> str:
     try:
         return _standard_input().decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError("standard input is not UTF-8: to hide it as a file, give - for --text") from None
+        raise InputError("standard input is not UTF-8 text; `-` hides it as a file") from None
 
 
 def _standard_input() -> bytes:
