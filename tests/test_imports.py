@@ -13,7 +13,8 @@ import pytest
             ["torch"],
         ),
         (
-            "import higan.api.demo as d, higan as h; h.hide(d.SAMPLE_COVER,b'',key=bytes(32),method='robust')",
+            "import higan, higan.api.demo as d; "
+            "higan.hide(d.SAMPLE_COVER, b'x', key=bytes(32), method='robust')",
             ["onnxruntime"],
         ),
     ],

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from higan.api.choices import check_writes, checked_rate, credentials_for, named_method
-from higan.api.inputs import GivenSecret, checked_cover, listed, loaded, read_secret
+from higan.api.inputs import GivenSecret, check_unused, checked_cover, listed, loaded, read_secret
 from higan.api.job import Job
 from higan.api.results import Hidden, HiddenParts
 from higan.api.spreading import spread
@@ -15,8 +15,8 @@ from higan.errors import CapacityError, UsageError, UsedCoverError
 from higan.files import files_behind
 from higan.methods import DEFAULT_METHOD, METHODS, load_method
 from higan.methods.base import Capacity, Options
-from higan.pictures import Source, output_format, read_picture, uploaded
-from higan.work import both
+from higan.pictures import Source, fitted_to, output_format, read_picture, uploaded
+from higan.work import both, meanwhile
 
 
 @overload
@@ -73,12 +73,13 @@ def hide(  # type: ignore[misc]
         with credential.deriving_ahead():
             picture, read = both(
                 "Reading",
-                lambda: checked_cover(read_picture(source, metadata=keep_metadata), options.format),
+                lambda: read_picture(source, metadata=keep_metadata, lazy=True),
                 lambda: read_secret(given, exact),
             )
             content, notices = read
             _check_takes(name, content, notices)
-            result = job.hide(picture, content)
+            with meanwhile(lambda: check_unused(picture)):
+                result = job.hide(fitted_to(options.format, picture.erased()), content)
     return replace(result, notices=(*notices, *result.notices), _inputs=inputs)
 
 

@@ -26,13 +26,17 @@ GivenSecret: TypeAlias = Source | Secret | bytes | list[Item] | tuple[Item, ...]
 
 
 def checked_cover(picture: Picture, file_format: str) -> Picture:
+    check_unused(picture)
+    return fitted_to(file_format, picture.erased())
+
+
+def check_unused(cover: Picture) -> None:
     for name in METHODS:
-        if load_method(name).has_signature(picture):
+        if load_method(name).has_signature(cover):
             raise UsedCoverError(
                 f"the cover already holds a `{name}` secret, which would go out with the new one: "
                 "take the original photo"
             )
-    return fitted_to(file_format, picture.erased())
 
 
 def listed(pictures: Source | list[Source]) -> list[tuple[str, Source]] | None:

@@ -32,7 +32,7 @@ class Received:
 def read_back(
     name: str, data: bytes, sent: Secret, credential: Credential, options: Options
 ) -> tuple[Picture, Received]:
-    stego, method = read_picture(Upload(data, "the stego")), load_method(name)
+    stego, method = read_picture(Upload(data, "the stego"), lazy=True), load_method(name)
     with suppress(NothingFoundError, DamagedError):
         got = method.reveal(stego, credential, options).secret
         if isinstance(sent, SecretPicture) or got == sent:

@@ -44,7 +44,7 @@ def reveal(
     if stegos:
         findings = _look_through(stegos, finders, notices)
     else:
-        picture = read_picture(stego)  # type: ignore[arg-type]
+        picture = read_picture(stego, lazy=True)  # type: ignore[arg-type]
         found = finders[0].read(picture) or finders[0].search(picture)
         findings = [Finding("", *found)] if found else []
     if not findings:
@@ -67,12 +67,10 @@ def _look_through(
         def look_at(number: int) -> None:
             name, source = stegos[number]
             try:
-                picture = read_picture(source)
+                if found := how(finders[number], read_picture(source, lazy=True)):
+                    findings[number] = Finding(name, *found)
             except (InputError, UnsupportedError) as error:
                 unreadable[number] = error.with_traceback(None)
-                return
-            if found := how(finders[number], picture):
-                findings[number] = Finding(name, *found)
 
         left = [
             number for number in range(len(stegos)) if number not in findings and number not in unreadable

@@ -16,7 +16,7 @@ from higan.errors import CapacityError, DetectableError, InputError, ModelError,
 from higan.files import counted, safe_path, shown
 from higan.methods import load_method
 from higan.methods.carriers import ByteMethod
-from higan.pictures import Picture, Source, read_picture
+from higan.pictures import Picture, Source, fitted_to, read_picture
 from higan.pictures.formats import FORMATS, SUFFIXES
 from higan.work import in_parallel
 
@@ -54,7 +54,9 @@ def spread(
 
     def write(number: int) -> tuple[bytes, tuple[str, ...]]:
         room = shares[number][0]
-        cover = checked_cover(read_picture(room.source, metadata=job.keep_metadata), room.format)
+        cover = fitted_to(
+            room.format, read_picture(room.source, metadata=job.keep_metadata, lazy=True).erased()
+        )
         hidden = job.in_format(room.format).hide(cover, parts[number])
         return hidden.to_bytes(), hidden.notices
 

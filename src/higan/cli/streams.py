@@ -63,9 +63,8 @@ def source(path: Path) -> "Source":
 
 def read_message() -> str:
     if is_terminal(sys.stdin):
-        tell(
-            f"Type the message, then {'Ctrl+Z and Enter' if os.name == 'nt' else 'Ctrl+D'} on a line of its own."
-        )
+        end = "Ctrl+Z and Enter" if os.name == "nt" else "Ctrl+D"
+        tell(f"Type the message, then {end} on a line of its own.")
         if not (typed := sys.stdin.read().removesuffix("\n")):
             raise InputError("the message is empty")
         return typed

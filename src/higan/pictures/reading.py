@@ -15,6 +15,7 @@ from higan.errors import InputError
 from higan.files import FilePath, check_length, open_input, read_file, read_stream, shown
 from higan.pictures import formats
 from higan.pictures.decoding import decoding
+from higan.pictures.lazy import LazyPicture
 from higan.pictures.picture import Picture
 from higan.pictures.pixels import as_shown, is_deep
 from higan.work.arrays import Uint8s
@@ -34,10 +35,11 @@ _SHARED_IMAGES = threading.Lock()  # a caller's image may load lazily, which two
 _PIXEL_LAYOUT_TAGS = (*range(254, 267), 273, 274, 277, 278, 279, 284, 317, *range(320, 341), 347, 700, 34675)
 
 
-def read_picture(source: Source, *, metadata: bool = False) -> Picture:
+def read_picture(source: Source, *, metadata: bool = False, lazy: bool = False) -> Picture:
     """The picture as a viewer shows it. Pixels under an RGB profile keep their values, and the profile.
 
     With `metadata`, the picture keeps its EXIF and XMP, and so does any file that is made of it.
+    If `lazy`, a JPEG is decoded, and may prove damaged, only when its pixels are first used.
     """
     if isinstance(source, Picture):
         return source
@@ -45,10 +47,10 @@ def read_picture(source: Source, *, metadata: bool = False) -> Picture:
         source = uploaded(source)
     if isinstance(source, Upload):
         check_length(len(source.data), source.name)
-        return _from_stream(BytesIO(source.data), shown(source.name or "the file"), metadata)
+        return _from_stream(BytesIO(source.data), shown(source.name or "the file"), metadata, lazy)
     if isinstance(source, str | os.PathLike):
         with open_input(source) as stream:
-            return _from_stream(stream, shown(source), metadata)
+            return _from_stream(stream, shown(source), metadata, lazy)
     if isinstance(source, np.ndarray):
         return _from_array(source)
     if isinstance(source, Image.Image):
@@ -72,9 +74,27 @@ def uploaded(file: Any) -> Upload:
         raise InputError(f"cannot read {shown(name or 'the file')}: it must be open in binary mode") from None
 
 
-def _from_stream(stream: BinaryIO, name: str, metadata: bool) -> Picture:
+def _from_stream(stream: BinaryIO, name: str, metadata: bool, lazy: bool) -> Picture:
     file_format = formats.identify(stream, name)
     source = stream.read()
+    if lazy and file_format == "JPEG" and source.endswith(b"\xff\xd9"):  # else it may be cut short
+        with decoding(name, file_format):
+            image = formats.open_image(BytesIO(source), file_format, name)
+            if image.mode == "RGB":
+                return _undecoded(image, source, name, metadata)
+    return _decoded(source, file_format, name, metadata)
+
+
+def _undecoded(image: Image.Image, source: bytes, name: str, metadata: bool) -> Picture:
+    stand_in = Image.new("RGB", (1, 1))
+    stand_in.info = image.info
+    known = replace(_from_image(stand_in, name, metadata), file_format="JPEG", lossy=True, source=source)
+    width, height = image.size
+    size = (height, width) if known.orientation > 4 else (width, height)
+    return LazyPicture.of(known, size, lambda: _decoded(source, "JPEG", name, metadata=False))
+
+
+def _decoded(source: bytes, file_format: str, name: str, metadata: bool) -> Picture:
     stream = BytesIO(source)
     with decoding(name, file_format):
         image = None

@@ -1,8 +1,9 @@
 """Spreading work over the cores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from higan.work.progress import Item, track
@@ -27,3 +28,14 @@ def in_parallel(
 def both(label: str, first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
     results: list[Any] = in_parallel(label, lambda task: task(), [first, second])
     return results[0], results[1]
+
+
+@contextmanager
+def meanwhile(check: Callable[[], None]) -> Iterator[None]:
+    """Run `check` beside the block. What it raises comes before what the block raises."""
+    with ThreadPoolExecutor(1) as pool:
+        checked = pool.submit(check)
+        try:
+            yield
+        finally:
+            checked.result()
