@@ -39,7 +39,8 @@ bench: .venv/.dev
 	$(if $(PHOTOS),,$(error give a folder with two camera JPEGs: make bench PHOTOS=folder))
 	$(PYTHON) -m venv build/stegano
 	build/stegano/bin/pip install --quiet stegano
-	$(BIN)/python benchmarks/speed.py "$(PHOTOS)" --stegano build/stegano/bin/python $(FLAGS)
+	$(BIN)/python benchmarks/speed.py "$(PHOTOS)" build/speed.csv --stegano build/stegano/bin/python $(FLAGS)
+	$(BIN)/python benchmarks/speed_chart.py build/speed.csv build/speed.png
 
 # make reproduce PHOTOS=folder [SETTING=full]. Run it again to resume.
 SETTING ?= quick

@@ -1,11 +1,12 @@
 """Time what users call, beside the floor, the paper's networks and other tools (docs/benchmarks.md).
 
-    python benchmarks/speed.py PHOTOS [--sizes 256x256 1024x1024 ...] [--rows neural floor ...]
+    python benchmarks/speed.py PHOTOS TIMES.csv [--sizes 256x256 1024x1024 ...] [--only neural floor ...]
 
 PHOTOS holds at least two camera photos. Each figure is the best of a few runs, in a process of its own.
 """
 
 import argparse
+import csv
 import json
 import os
 import shutil
@@ -13,39 +14,40 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from timed_calls import PASSPHRASE
+from timed_calls import remove
+from timed_jobs import FAILURES, JOBS, PARTS, PASSPHRASE
 
 SIZES = ["256x256", "512x512", "1024x1024", "4000x3000", "8000x6000"]
-METHODS = ["neural", "stealth", "robust"]
-ROWS = ["floor", *METHODS, "detect", "paper", "steghide", "stegano", "lab"]
+ROWS = ["floor", *JOBS, *PARTS, *FAILURES, "detect", "paper", "steghide", "outguess", "stegano", "lab"]
 HIGAN = [sys.executable, "-m", "higan"]
-CALLS = [sys.executable, str(Path(__file__).with_name("timed_calls.py"))]
-PAPER_PIXELS = 1024**2  # past this, the paper's networks take minutes and tens of gigabytes
-STEGHIDE_PIXELS = 4000 * 3000  # past this, it takes several minutes
-ENOUGH_SECONDS = 3
+CALLS = [sys.executable, str(Path(__file__).absolute().with_name("timed_calls.py"))]
+MEGAPIXEL = 1024**2  # parts are timed here; past it, the paper's networks take minutes and tens of gigabytes
+ENOUGH_SECONDS = 2
 
 
-def process(*command):
+def process(*command, passphrase=PASSPHRASE, status=0):
     """Wall seconds, peak megabytes and the output of one process."""
+    remove("found.png")
+    environment = os.environ | {"HIGAN_PASSPHRASE": passphrase, "ORT_DISABLE_TELEMETRY": "1"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     started = time.perf_counter()
-    environment = os.environ | {"HIGAN_PASSPHRASE": PASSPHRASE}
-    with subprocess.Popen(
-        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(command)}")
+    with subprocess.Popen(command, env=environment, **pipes) as child:
+        child.stdin.write(Path("message.txt").read_bytes() if "--text" in command else b"")
+        child.stdin.close()
+        output, errors = child.stdout.read(), child.stderr.read()
+        _, ended, usage = os.wait4(child.pid, 0)
+    if os.waitstatus_to_exitcode(ended) != status:
+        raise SystemExit(f"failed: {' '.join(command)}\n{errors.decode()}")
     return time.perf_counter() - started, usage.ru_maxrss / 1024, output
 
 
-def cold(*command):
-    runs = [process(*command)]
-    while len(runs) < 3 and sum(seconds for seconds, _, _ in runs) < ENOUGH_SECONDS:
-        runs.append(process(*command))
+def cold(*command, **options):
+    runs = [process(*command, **options)]
+    while len(runs) < 5 and sum(seconds for seconds, _, _ in runs) < ENOUGH_SECONDS:
+        runs.append(process(*command, **options))
     return min(runs)[:2]
 
 
@@ -69,55 +71,84 @@ def server():
             child.terminate()
 
 
+def commands(job):
+    flags = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in job.options.items()
+    ]
+    lock, key = (["-r", Path("public.txt").read_text()], ["-i", "key.txt"]) if job.to_key else ([], [])
+    secret = "--text" if job.secret == "message.txt" else job.secret
+    hide = [*HIGAN, "hide", job.cover, secret, "-o", job.stego, "--force", *flags, *lock]
+    return hide, [*HIGAN, "reveal", job.stego, "-o", "found.png", *key]
+
+
 def measure(row, pixels, address, stegano_python):
     """Yields the interface, the seconds to hide and to reveal, and the peak megabytes."""
-    if row in METHODS:
-        stego = "stego.jpg" if row == "robust" else "stego.png"
-        yield "library", *warm("library", row, stego)
-        hide = [*HIGAN, "hide", "cover.jpg", "secret.jpg", "-o", stego, "--method", row, "--force"]
-        yield "command", *cold_pair(hide, [*HIGAN, "reveal", stego, "-o", "found.png", "--force"])
-        yield "HTTP", *warm("http", row, stego, address)[:2], None
+    if row in JOBS or (row in PARTS and pixels == MEGAPIXEL):
+        yield "command", *cold_pair(*commands((JOBS | PARTS)[row]))
+    elif row in FAILURES:
+        yield (
+            "command",
+            None,
+            *cold(*HIGAN, "reveal", FAILURES[row][0], passphrase=FAILURES[row][1], status=4),
+        )
     elif row == "detect":
-        yield "library", *warm("detect")
         yield "command", None, *cold(*HIGAN, "detect", "cover.jpg")
-        yield "HTTP", *warm("http_detect", address)[:2], None
-    elif row == "floor":
+    else:
+        return (yield from measure_other(row, pixels, stegano_python))
+    yield "library", *warm("library", row)
+    yield "HTTP", *warm("http", row, address)[:2], None
+
+
+def measure_other(row, pixels, stegano_python):
+    if row == "floor":
         seconds, memory = cold(*CALLS, "start")
         yield "imports and one key", seconds, seconds, memory
-        yield "Pillow: open both, save a PNG", *warm("pillow")
-    elif row == "paper" and pixels <= PAPER_PIXELS:
-        yield "PyTorch, no files", *warm("paper")
-    elif row == "steghide" and pixels <= STEGHIDE_PIXELS and shutil.which("steghide"):
-        options = ["-sf", "stego.bmp", "-p", PASSPHRASE, "-f", "-q"]
-        hide = ["steghide", "embed", "-cf", "cover.bmp", "-ef", "payload.bin", *options]
-        yield "command", *cold_pair(hide, ["steghide", "extract", "-xf", "found.bin", *options])
+        yield "Pillow: open and save a PNG", *warm("pillow")
+    elif row == "paper" and pixels <= MEGAPIXEL:
+        yield "PyTorch", *warm("paper")
+    elif row == "steghide" and shutil.which(row):
+        options = ["-sf", "peer.jpg", "-p", PASSPHRASE, "-f", "-q"]
+        hide = [row, "embed", "-cf", "cover.jpg", "-ef", "small.bin", *options]
+        yield "command", *cold_pair(hide, [row, "extract", "-xf", "found.bin", *options])
+    elif row == "outguess" and shutil.which(row):
+        options = [row, "-k", PASSPHRASE]
+        hide = [*options, "-p", "92", "-d", "small.bin", "cover.jpg", "peer.jpg"]
+        yield "command", *cold_pair(hide, [*options, "-r", "peer.jpg", "found.bin"])
     elif row == "stegano" and stegano_python:
         yield "library", *warm("stegano", python=stegano_python)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
+    parser.add_argument("photos", type=os.path.abspath)
+    parser.add_argument("times", type=Path)
     parser.add_argument("--sizes", nargs="+", default=SIZES)
-    parser.add_argument("--rows", nargs="+", default=ROWS, choices=ROWS)
+    parser.add_argument("--only", nargs="+", default=ROWS, choices=ROWS)
     parser.add_argument("--stegano", type=os.path.abspath, help="a Python that has stegano installed")
     options = parser.parse_args()
-    photos = str(options.photos.absolute())
-    print("| Size | What | Through | Hide s | Reveal s | Peak MB |\n" + "| --- " * 6 + "|")
-    with tempfile.TemporaryDirectory() as folder, server() as address:
-        os.chdir(folder)
+    with options.times.open("w", buffering=1, newline="") as file, server() as address:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["size", "what", "through", "hide_seconds", "reveal_seconds", "peak_megabytes"])
         for size in options.sizes:
-            width, height = size.split("x")
-            process(*CALLS, "prepare", photos, width, height)
-            for row in options.rows:
-                for through, *figures in measure(row, int(width) * int(height), address, options.stegano):
-                    specs = zip(figures, (".2f", ".2f", ".0f"), strict=True)
-                    cells = ["–" if figure is None else format(figure, spec) for figure, spec in specs]
-                    print("|", " | ".join([f"{width}×{height}", row, through, *cells]), "|", flush=True)
-        if "lab" in options.rows:
-            print("\n| Work | Pairs a second |\n| --- | --- |")
-            for work, rate in json.loads(process(*CALLS, "lab", photos)[2]).items():
-                print(f"| {work} | {rate:.1f} |")
+            with tempfile.TemporaryDirectory() as folder, chdir(folder):
+                width, height = size.split("x")
+                process(*CALLS, "prepare", options.photos, width, height)
+                for row in options.only:
+                    for through, *figures in measure(row, int(width) * int(height), address, options.stegano):
+                        specs = zip(figures, (".3f", ".3f", ".0f"), strict=True)
+                        cells = [
+                            size,
+                            row,
+                            through,
+                            *("" if value is None else format(value, spec) for value, spec in specs),
+                        ]
+                        table.writerow(cells)
+                        print(*cells, sep="\t", flush=True)
+    if "lab" in options.only:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            for work, rate in json.loads(process(*CALLS, "lab", options.photos)[2]).items():
+                print(f"{work}: {rate:.1f} pairs a second")
 
 
 if __name__ == "__main__":

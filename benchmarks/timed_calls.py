@@ -6,22 +6,27 @@ Each imports only what it needs, so that the process's time and memory are its o
 import base64
 import json
 import os
+import shutil
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
-PASSPHRASE = "benchmark"
-PEER_BITS_A_PIXEL = 0.45  # what `stealth` gives a picture
+from timed_jobs import FAILURES, JOBS, PARTS, PASSPHRASE
 
 
 def best(call):
     """Seconds. A quick call is repeated, which also leaves its warm-up out."""
     times = []
-    while len(times) < 5 and sum(times) < 2:
+    while len(times) < 4 and sum(times) < 1:
         started = time.perf_counter()
         call()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def remove(path):
+    shutil.rmtree(path) if Path(path).is_dir() else Path(path).unlink(missing_ok=True)
 
 
 def prepare(photos, width, height):
@@ -29,16 +34,33 @@ def prepare(photos, width, height):
     import numpy as np
     from PIL import Image, ImageOps
 
+    import higan
+
     width, height = int(width), int(height)
     paths = sorted(Path(photos).glob("*.jpg"), key=lambda path: path.stat().st_size, reverse=True)
-    for name, path in zip(("cover", "secret"), paths, strict=False):
+    for name, path in zip(("secret", "cover"), reversed(paths[:2]), strict=True):
         pixels = np.asarray(Image.open(path).convert("RGB"))
         margins = (0, max(0, height - pixels.shape[0])), (0, max(0, width - pixels.shape[1])), (0, 0)
-        ImageOps.fit(Image.fromarray(np.pad(pixels, margins, "symmetric")), (width, height)).save(
-            f"{name}.jpg", quality=92
-        )
-    Image.open("cover.jpg").save("cover.bmp")
-    Path("payload.bin").write_bytes(os.urandom(int(width * height * PEER_BITS_A_PIXEL / 8)))
+        image = ImageOps.fit(Image.fromarray(np.pad(pixels, margins, "symmetric")), (width, height))
+        image.save(f"{name}.jpg", quality=92)
+    image.save("cover.png", compress_level=1)
+
+    in_jpeg, in_png = (
+        higan.capacity("cover.jpg", format=kind)["stealth"].quiet_bytes for kind in ("jpg", "png")
+    )
+    Path("small.bin").write_bytes(os.urandom(min(10_000, in_jpeg)))
+    Path("full.bin").write_bytes(os.urandom(in_png))
+    Path("message.txt").write_text("Meet at noon, by the old bridge.")
+    Path("folder").mkdir()
+    for number in range(min(20, in_jpeg // 300 + 1)):
+        Path("folder", f"{number}.txt").write_text(os.urandom(60).hex())
+    Path("public.txt").write_text((identity := higan.keygen()).recipient)
+    identity.save("key.txt")
+    for count, job in zip((4, 40), PARTS.values(), strict=True):
+        Path(job.cover).mkdir()
+        Path(job.secret).write_bytes(os.urandom(count * in_jpeg))
+        for number in range(count):
+            Path(job.cover, f"{number}.jpg").hardlink_to("cover.jpg")
 
 
 def start():
@@ -56,46 +78,74 @@ def start():
 def pillow():
     from PIL import Image
 
-    def open_and_save():
-        Image.open("secret.jpg").load()
-        Image.open("cover.jpg").save("floor.png")
-
-    return best(open_and_save), None
+    return best(lambda: Image.open("cover.jpg").save("floor.png")), None
 
 
-def library(method, stego):
+def _locks(job):
+    """For hiding, and for revealing."""
+    if job.to_key:
+        return {"recipient": Path("public.txt").read_text()}, {"identity": Path("key.txt").read_text()}
+    return ({"passphrase": PASSPHRASE},) * 2
+
+
+def _options(job):
+    return job.options | ({"format": job.stego[-3:]} if "." in job.stego else {})
+
+
+def library(name):
     import higan
 
-    def hide():
-        higan.hide("cover.jpg", "secret.jpg", passphrase=PASSPHRASE, method=method).save(stego, force=True)
+    if name == "detect":
+        return None, best(lambda: higan.detect("cover.jpg"))
+    if name in FAILURES:
 
-    return best(hide), best(lambda: higan.reveal(stego, passphrase=PASSPHRASE).save("found.png", force=True))
+        def fail():
+            with suppress(higan.NothingFoundError):
+                higan.reveal(FAILURES[name][0], passphrase=FAILURES[name][1])
+
+        return None, best(fail)
+    job = (JOBS | PARTS)[name]
+    lock, key = _locks(job)
+    secret = higan.Text(Path(job.secret).read_text()) if job.secret == "message.txt" else job.secret
+
+    def reveal():
+        remove("found.png")
+        higan.reveal(job.stego, **key).save("found.png")
+
+    return best(
+        lambda: higan.hide(job.cover, secret, **lock, **_options(job)).save(job.stego, force=True)
+    ), best(reveal)
 
 
-def detect():
-    import higan
-
-    return None, best(lambda: higan.detect("cover.jpg"))
-
-
-def posted(address, call, files, **fields):
+def http(name, address):
     import httpx
 
     client = httpx.Client(base_url=address, timeout=600, trust_env=False)
-    uploads = {field: (name, Path(name).read_bytes()) for field, name in files.items()}
-    return best(lambda: client.post(f"/api/{call}", files=uploads, data=fields).raise_for_status())
 
+    def posted(call, files, fields, status=200):
+        uploads = [
+            (field, (str(file), file.read_bytes()))
+            for field, path in files.items()
+            for file in sorted(Path(path).glob("*")) or [Path(path)]
+        ]
 
-def http(method, stego, address):
-    pair = {"cover": "cover.jpg", "secret": "secret.jpg"}
-    return (
-        posted(address, "hide", pair, passphrase=PASSPHRASE, method=method, format=stego[-3:]),
-        posted(address, "reveal", {"stego": stego}, passphrase=PASSPHRASE),
-    )
+        def post():
+            response = client.post(f"/api/{call}", files=uploads, data=fields)
+            assert response.status_code == status, response.text
 
+        return best(post)
 
-def http_detect(address):
-    return None, posted(address, "detect", {"picture": "cover.jpg"})
+    if name == "detect":
+        return None, posted("detect", {"picture": "cover.jpg"}, {})
+    if name in FAILURES:
+        return None, posted("reveal", {"stego": FAILURES[name][0]}, {"passphrase": FAILURES[name][1]}, 422)
+    job = (JOBS | PARTS)[name]
+    lock, key = _locks(job)
+    files, fields = {"cover": job.cover, "secret": job.secret}, lock | _options(job)
+    if job.secret == "message.txt":
+        fields["text"] = Path(files.pop("secret")).read_text()
+    opening = ({"stego": job.stego, "identity": "key.txt"}, {}) if job.to_key else ({"stego": job.stego}, key)
+    return posted("hide", files, fields), posted("reveal", *opening)
 
 
 def lab(photos):
@@ -153,7 +203,7 @@ def paper():
 def stegano():
     from stegano import lsb
 
-    message = base64.b64encode(Path("payload.bin").read_bytes()).decode()
+    message = base64.b64encode(Path("full.bin").read_bytes()).decode()
     return best(lambda: lsb.hide("cover.jpg", message).save("peer.png")), best(lambda: lsb.reveal("peer.png"))
 
 
