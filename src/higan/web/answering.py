@@ -14,8 +14,8 @@ from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from higan.pictures import Upload
+from higan.web.answers import Download
 from higan.web.problems import RefusalError
-from higan.web.schemas import Download
 from higan.web.uploads import count_pixels
 from higan.work import Listener, reporting_to
 
@@ -25,12 +25,13 @@ FILE, JSON, LINES = "application/octet-stream", "application/json", "application
 _workers = anyio.CapacityLimiter(2)
 _one_large_job = anyio.Lock()
 LARGE_PIXELS = 4_000_000
+MAX_HEADER_NOTICES = 10  # clients refuse a long header
 
 
 class Answer(Response):
     """Does the work as it is sent, and drops it if the client goes away."""
 
-    def __init__(self, job: Callable[[], BaseModel], **pictures: Upload) -> None:
+    def __init__(self, job: Callable[[], BaseModel], **pictures: list[Upload]) -> None:
         """`pictures` are the uploads that the job may decode, by form field."""
         super().__init__()
         self.job, self.pictures = job, pictures
@@ -73,7 +74,7 @@ class Answer(Response):
         try:
             result = await self._run(tell)
         except RefusalError as refusal:
-            return await send_line("problem", refusal.problem.model_dump_json())
+            return await send_line("problem", refusal.text())
         await send_line("result", await to_thread.run_sync(result.model_dump_json))
 
     async def _run(self, listener: Listener) -> BaseModel:
@@ -95,5 +96,6 @@ def _attachment(download: Download) -> Response:
     plain_name = re.sub(r"[^\w .-]", "_", download.name, flags=re.ASCII)
     disposition = f"attachment; filename=\"{plain_name}\"; filename*=UTF-8''{quote(download.name, safe='')}"
     # Twice encoded, since Pydantic makes infinity null and a header must be ASCII.
-    facts = json.dumps(json.loads(download.model_dump_json(exclude={"data", "previews"})))
+    brief = download.model_copy(update={"notices": download.notices[:MAX_HEADER_NOTICES]})
+    facts = json.dumps(json.loads(brief.model_dump_json(exclude={"data", "previews", "text", "files"})))
     return Response(download.data, 200, {"Content-Disposition": disposition, "Higan-Facts": facts}, FILE)

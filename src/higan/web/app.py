@@ -11,38 +11,32 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from higan.api.demo import SAMPLE_COVER
-from higan.web import jobs
+import higan
+from higan.api.demo import SAMPLE_COVER, SAMPLE_SECRET
+from higan.pictures import Upload
+from higan.web import hiding, revealing
 from higan.web.answering import FILE, JSON, LINES, Answer
-from higan.web.gate import Gate
-from higan.web.problems import Problem, answer_failure
-from higan.web.schemas import (
-    Capacities,
-    CapacityForm,
-    DetectForm,
-    HideForm,
-    Revealed,
-    RevealForm,
-    Stego,
-    Verdict,
-)
-from higan.web.uploads import take
+from higan.web.answers import About, Capacities, KeyPair, NewPassphrase, Revealed, Stego, Verdict, Weight
+from higan.web.forms import CapacityForm, DetectForm, HideForm, RevealForm, SecretForm
+from higan.web.gate import MAX_REQUEST_BYTES, Gate
+from higan.web.problems import Problem, RefusalError, answer_failure
+from higan.web.uploads import MAX_FILES, take
 
 DESCRIPTION = f"""Multipart forms in. `hide` and `reveal` answer with a file,
 or in JSON given `Accept: {JSON}`. Given `Accept: {LINES}`,
-any call answers in lines of `{{"progress": {{"label", "done", "total"}}}}`,
+any POST answers in lines of `{{"progress": {{"label", "done", "total"}}}}`,
 and last one of `{{"result": ...}}` or `{{"problem": ...}}`.
 
-    curl --fail -F cover=@cover.png -F secret=@secret.png -F 'passphrase=<passphrase.txt' \\
-        http://127.0.0.1:8000/api/hide -o stego.png
+    curl --fail -F cover=@photo.jpg -F secret=@notes.txt -F 'passphrase=<passphrase.txt' \\
+        -F format=jpg http://127.0.0.1:8000/api/hide -o sent.jpg
 """
 PROBLEMS: dict[int | str, dict[str, Any]] = {
     status: {"model": Problem, "description": meaning}
     for status, meaning in {
         400: "The form lacks something or contradicts itself.",
         403: "The Host or Origin is foreign.",
-        413: "Too many bytes or pixels.",
-        422: "An input is unreadable or too small, or holds nothing for this passphrase.",
+        413: "Too many bytes, files or pixels.",
+        422: "An input is unreadable, the secret is past a cover's limit, or nothing is found.",
         503: "Busy; try again.",
     }.items()
 }
@@ -60,31 +54,69 @@ api = APIRouter(prefix="/api", responses=PROBLEMS, generate_unique_id_function=l
 
 @api.post("/hide", response_model=Stego, responses=OR_A_FILE)
 async def hide(form: Annotated[HideForm, File()]) -> Answer:
-    """Hide a picture or a file in a cover picture."""
-    cover, secret = take(form.cover), take(form.secret)
-    pictures = {"cover": cover} if form.exact else {"cover": cover, "secret": secret}
-    return Answer(partial(jobs.hide, form, cover, secret), **pictures)
+    """Hide a picture, a message or files in a cover, or across several."""
+    covers, (files, pictures) = [*map(take, form.cover)], _take_secret(form)
+    return Answer(partial(hiding.hide, form, covers, files), cover=covers, secret=pictures)
 
 
 @api.post("/reveal", response_model=Revealed, responses=OR_A_FILE)
 async def reveal(form: Annotated[RevealForm, File()]) -> Answer:
-    """Bring back what a picture holds."""
-    stego = take(form.stego)
-    return Answer(partial(jobs.reveal, form, stego), stego=stego)
+    """Bring back what a picture holds, or a set of pictures."""
+    stegos = [*map(take, form.stego)]
+    # Always an upload, since the library would take a str for a path.
+    identity = None if form.identity is None else take(form.identity)
+    return Answer(partial(revealing.reveal, form, stegos, identity), stego=stegos)
 
 
 @api.post("/capacity", response_model=Capacities)
 async def capacity(form: Annotated[CapacityForm, File()]) -> Answer:
     """Say what each method can hide in a cover."""
     cover = take(form.cover)
-    return Answer(partial(jobs.capacity, cover), cover=cover)
+    return Answer(partial(hiding.capacity, form, cover), cover=[cover])
+
+
+@api.post("/weigh", response_model=Weight)
+async def weigh(form: Annotated[SecretForm, File()]) -> Answer:
+    """Say how much of a capacity a secret takes, once it is compressed."""
+    files, pictures = _take_secret(form)
+    return Answer(partial(hiding.weigh, form, files), secret=pictures)
 
 
 @api.post("/detect", response_model=Verdict)
 async def detect(form: Annotated[DetectForm, File()]) -> Answer:
     """Score a picture for signs of hiding. "Not flagged" proves nothing."""
     picture = take(form.picture)
-    return Answer(partial(jobs.detect, picture), picture=picture)
+    return Answer(partial(revealing.detect, picture), picture=[picture])
+
+
+@api.post("/passphrase", response_model=NewPassphrase)
+async def passphrase() -> Answer:
+    """Draw a strong passphrase."""
+    return Answer(lambda: NewPassphrase(passphrase=higan.new_passphrase()))
+
+
+@api.post("/keygen", response_model=KeyPair)
+async def keygen() -> Answer:
+    """Draw a secret key and its public key. The server keeps neither."""
+    identity = higan.keygen()
+    return Answer(lambda: KeyPair(recipient=identity.recipient, identity=identity.to_text()))
+
+
+@api.get("/about")
+async def about() -> About:
+    """The limits, and where the samples are."""
+    samples = {"cover": f"samples/{SAMPLE_COVER.name}", "secret": f"samples/{SAMPLE_SECRET.name}"}
+    return About(max_bytes=MAX_REQUEST_BYTES, max_files=MAX_FILES, samples=samples)
+
+
+def _take_secret(form: SecretForm) -> tuple[list[Upload], list[Upload]]:
+    """Its files, and those of them that may be decoded."""
+    if bool(form.secret) == (form.text is not None):
+        raise RefusalError(400, "one of `secret` and `text` is required, and not both", "secret")
+    if form.text is not None:
+        return [take(form.text)], []
+    files = [take(file, with_folders=form.as_archive) for file in form.secret]
+    return files, [] if form.exact or form.as_archive else files
 
 
 def create_app() -> FastAPI:

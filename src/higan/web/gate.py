@@ -71,7 +71,7 @@ def _check_sender(headers: Headers) -> None:
 def _check_size(size: int) -> None:
     if size > MAX_REQUEST_BYTES:
         limit = MAX_REQUEST_BYTES >> 20
-        raise RefusalError(413, f"the upload is over the limit of {limit} MiB; the command line takes more")
+        raise RefusalError(413, f"the upload is over the limit of {limit} MiB")
 
 
 def _counted(receive: Receive) -> Receive:
