@@ -118,16 +118,17 @@ def test_changes_keep_to_texture_and_off_the_overhang(count, turns):
 def test_changes_lean_towards_the_unrounded_photo(turns):
     pixels = np.rot90(data.camera(), turns).copy()
     cover = saved(pixels, 92)
-    errors = (luma(saved(pixels, 100)).coefficients / luma(cover).table[:, None, None]) - luma(
-        cover
-    ).coefficients
+    exact = luma(saved(pixels, 100)).modes / luma(cover).table.reshape(8, 8, 1, 1)
+    taken = steps(cover, hide(np.dstack([pixels] * 3), noise(3000)))
+    assert np.sum(taken * (exact - luma(cover).modes)) > 0.08 * np.count_nonzero(taken)
 
-    def agreement(given):
-        taken = steps(cover, hide(given, noise(3000))).reshape(errors.shape)
-        return (taken * errors).sum() / np.count_nonzero(taken)
 
-    guessed, known = agreement(cover), agreement(np.dstack([pixels] * 3))
-    assert guessed > 0 and known > guessed + 0.08
+@pytest.mark.parametrize("turns", range(4))
+def test_as_many_coefficients_shrink_as_grow(turns):
+    cover = saved(np.rot90(data.camera(), turns), 85)
+    stego = hide(cover, noise(6000), allow_detectable=True)
+    growth = np.abs(luma(stego).coefficients[1:]) - np.abs(luma(cover).coefficients[1:])
+    assert abs(growth.sum()) < 0.06 * np.count_nonzero(growth)  # blind steps give 0.25
 
 
 def test_the_finest_table_still_decodes_to_nearly_whole_levels():
@@ -155,3 +156,13 @@ def test_text_and_flat_colour_hide_nothing_quietly(paper, ink, quality):
 def test_the_limit_grows_more_slowly_than_the_pixels():
     small, large = (capacity(saved(np.tile(data.camera(), (n, n)))).quiet_bytes for n in (2, 6))
     assert 3 < large / small < 7.5
+
+
+def test_a_cover_compressed_twice_keeps_the_gaps_in_its_histograms():
+    once = saved(np.tile(data.gravel(), (2, 2)), 70)
+    cover = saved(np.asarray(Image.open(BytesIO(once))), 92)
+    before, after = (
+        luma(file).coefficients[1:] for file in (cover, hide(cover, noise(capacity(cover).quiet_bytes)))
+    )
+    assert capacity(cover).quiet_bytes > 500
+    assert np.sum((before == 0) & (after != 0)) < 0.05 * np.sum(before != after)

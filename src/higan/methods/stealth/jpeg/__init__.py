@@ -8,7 +8,7 @@ from higan.methods.base import Options, Written
 from higan.methods.stealth.carrier import QuietCarrier
 from higan.methods.stealth.jpeg import message
 from higan.methods.stealth.jpeg.costs import weigh
-from higan.methods.stealth.jpeg.limit import quiet_limit
+from higan.methods.stealth.jpeg.limit import survey
 from higan.methods.stealth.jpeg.sites import MIN_BLOCKS
 from higan.methods.stealth.jpeg.turns import upright_turns
 from higan.models import SHIPPED, load_model
@@ -29,10 +29,9 @@ class JpegCarrier(QuietCarrier):
                 f"the cover is too small: it has {block_count} blocks of 8×8 pixels, "
                 f"and stealth in a JPEG needs {MIN_BLOCKS}"
             )
-        self.graph = load_model(options.model or DEFAULT_MODEL, "jpeg-costs").graphs["costs"]
-        self.limit = quiet_limit(self.luma, self.graph)
-        self.overhead = message.OVERHEAD + options.salt_bytes
-        self.set_limits(self.limit.byte_count - self.overhead, message.room(block_count))
+        graph = load_model(options.model or DEFAULT_MODEL, "jpeg-costs").graphs["costs"]
+        quiet_bytes, self.rule = survey(self.luma, graph)
+        self.set_limits(quiet_bytes - message.OVERHEAD - options.salt_bytes, message.room(block_count))
 
     def write(self, payload: bytes, credential: Credential) -> Written:
         modes = self.luma.modes
@@ -40,8 +39,8 @@ class JpegCarrier(QuietCarrier):
             for ac in (modes[0, 1:], modes[1:]):
                 np.clip(ac, 1 - _MAX_AC, _MAX_AC - 1, out=ac)
         turn = upright_turns(modes)[0]
-        weights = weigh(self.luma, self.jpeg.size, self.graph, turn, self.limit.trace)
-        message.write(modes, turn, weights, payload, credential, self.limit.byte_count)
+        weights = weigh(self.luma, self.jpeg.size, self.rule, turn)
+        message.write(modes, turn, weights, payload, credential, self.picture_bytes)
         return Written(self.jpeg.to_bytes(), self.cover)
 
 

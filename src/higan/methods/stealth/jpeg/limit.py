@@ -3,12 +3,13 @@
 benchmarks/covert_jpeg.py checks these constants (docs/stealth-jpeg.md).
 """
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from higan.coding import syndrome
-from higan.methods.stealth.jpeg import costs
+from higan.methods.stealth.jpeg.costs import CostRule, levels
+from higan.methods.stealth.jpeg.valleys import valley_weights
 from higan.models import Graph
 from higan.pictures.jpeg import Component
 from higan.work.arrays import Floats, Indices
@@ -24,28 +25,26 @@ _TRACE_LOSS = 0.05  # about as much as the polarities can make good
 _WINDOWS, _WINDOW_SIDE, _HALO = 16, 10, 2  # a large cover is judged by 16 × 16 windows of blocks
 
 
-class Limit(NamedTuple):
-    byte_count: int
-    trace: float  # of the whole levels that the file was made from; 0 below quality 99
-
-
-def quiet_limit(luma: Component, graph: Graph) -> Limit:
+def survey(luma: Component, graph: Graph) -> tuple[int, CostRule]:
+    """The bytes that the cover hides quietly, and the rule for its costs."""
     (rows, kept_rows), (columns, kept_columns) = map(_windows, luma.modes.shape[2:])
     sample, kept = luma.modes[..., rows[:, None], columns], (..., kept_rows[:, None], kept_columns)
-    step_costs, polarities = costs.predict(graph, sample, luma.table)[kept].reshape(2, 64, -1)
-    levels, pixels = costs.levels(sample[kept], luma.table), luma.raster.size
+    steps = np.maximum(luma.table, 1).astype(np.float32)  # decoders let a step of 0 pass
+    rule = CostRule(graph, steps, valley_weights(sample))
+    step_costs, polarities = rule(sample)[kept].reshape(2, 64, -1)
+    block_levels, pixels = levels(sample[kept], steps), luma.raster.size
 
     step_costs *= (pixels / (pixels + _SMALL_PIXELS)) ** (1 / 6)
     rate = min(_SHARE * syndrome.entropy(step_costs, polarities), _MAX_RATE)
     rate /= np.sqrt(1 + pixels / _LARGE_PIXELS)
 
-    chances, squares = 2 / (2 + np.exp(np.minimum(step_costs, 30))), costs.steps(luma.table) ** 2
+    chances, squares = 2 / (2 + np.exp(np.minimum(step_costs, 30))), steps**2
     usage = chances.sum(0) / chances.sum()  # each block's share of the changes
-    rate *= np.interp(usage @ _evenness(levels), (_DRAWN, _PHOTO), (0, 1))
-    if trace := _trace(levels, usage, squares):
+    rate *= np.interp(usage @ _evenness(block_levels), (_DRAWN, _PHOTO), (0, 1))
+    if trace := _trace(block_levels, usage, squares):
         added_variance = usage @ (squares @ chances) / 64
         rate *= min(_TRACE_LOSS / (2 * np.pi**2 * trace * added_variance), 1)
-    return Limit(int(rate * pixels / 8), trace)
+    return int(rate * pixels / 8), replace(rule, trace=trace)
 
 
 def _evenness(levels: Floats) -> Floats:
