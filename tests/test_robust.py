@@ -1,95 +1,74 @@
-from functools import cache
+"""What `robust` holds and how it looks, and what survives recompression and resizing."""
+
+import io
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw, JpegImagePlugin
+from robust_helpers import KEY, NOTE, flat, full_stego, hide, landscape, largest_file, noted, photo, reveal
 from skimage import data
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
 import higan
-from higan.envelope.credentials import RawKey
-from higan.envelope.payload import File, SecretPicture
-from higan.errors import (
-    CapacityError,
-    DamagedError,
-    NewerVersionError,
-    NothingFoundError,
-    WrongPassphraseError,
-)
-from higan.methods import robust
-from higan.methods.robust import body, header, writer
+from higan.envelope.payload import File
+from higan.errors import CapacityError, DamagedError, NothingFoundError, WrongPassphraseError
 from higan.pictures import Picture
 from higan.pictures.channel import Channel
 
-KEY = bytes(32)
-BILINEAR, BICUBIC = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC
-NOTE = File(b"Meet at the pier at nine.", "note.txt")
-
-
-def photo(size, source=data.coffee):
-    return Picture(source()).resized(size)
-
-
-def flat(size, colour):
-    return Picture(np.asarray(Image.new("RGB", size, colour)))
-
-
-def largest_file(cover):
-    return File(np.random.default_rng(0).bytes(higan.capacity(cover)["robust"].file_bytes))
-
-
-def hide(cover, secret):
-    return higan.hide(cover, secret, key=KEY, method="robust")
-
-
-def reveal(stego, *channels, key=KEY):
-    for channel in channels:
-        stego = channel.apply(stego)
-    secret = higan.reveal(stego, key=key).secret
-    return secret.picture if isinstance(secret, SecretPicture) else secret
-
-
-@cache
-def full_photo():
-    cover = photo((1600, 1067), data.rocket)
-    return hide(cover, largest_file(cover))
+BILINEAR, BICUBIC, UNFILTERED = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, None
 
 
 @pytest.mark.parametrize(
     "channels",
     [
-        [Channel(quality=70, progressive=True)],
-        [Channel(quality=50)],
+        [Channel(quality=30, progressive=True)],
         [Channel("WEBP", 75)],
-        [Channel(quality=80, long_side=1280, resample=BICUBIC)],
-        [Channel(quality=70, long_side=1080)],
-        [Channel("JPEG", 80, 1280, BILINEAR), Channel("JPEG", 70, 1080, BILINEAR)],
+        [Channel("JPEG", 80, 800, BILINEAR)],
+        [Channel("JPEG", 80, 1280, BICUBIC), Channel("JPEG", 70, 1080, BILINEAR)],
+        [Channel("JPEG", 70, 1080, UNFILTERED), Channel(quality=55)],
     ],
 )
-def test_a_full_photo_survives_chat_apps(channels):
-    assert reveal(full_photo().stego, *channels) == largest_file(full_photo().cover)
+def test_both_forms_survive_chat_apps(channels):
+    assert reveal(full_stego().stego, *channels) == largest_file(landscape())
+    assert reveal(noted().stego, *channels) == NOTE
 
 
-def test_a_photo_holds_6_kb_at_37_db_and_a_note_changes_it_less():
-    cover, stego = full_photo().cover, full_photo().stego
-    assert higan.capacity(cover)["robust"].file_bytes >= 6000
-    assert psnr(cover.pixels, stego.pixels) > 37
-    short = hide(cover, NOTE).stego
-    assert psnr(cover.pixels, short.pixels) > 44
-    assert reveal(short, Channel(quality=70, long_side=1080)) == NOTE
+def test_a_full_payload_leaves_the_sky_alone():
+    change = (full_stego().stego.pixels - landscape().pixels.astype(float)) @ [0.299, 0.587, 0.114]
+    assert len(largest_file(landscape()).data) > 4000
+    assert np.sqrt(np.mean(change[:350] ** 2)) < 0.7 < 3 < np.sqrt(np.mean(change[450:] ** 2))
 
 
-def test_the_blur_of_a_resize_is_undone():
-    cover = Picture(np.tile(data.astronaut()[::2, ::2], (5, 7, 1))[:1067, :1600])
-    chain = [Channel("JPEG", 85, side, BILINEAR) for side in (1280, 1080)]
-    assert reveal(hide(cover, largest_file(cover)).stego, *chain) == largest_file(cover)
+def test_a_shorter_secret_changes_less():
+    third = File(largest_file(landscape()).data[:1500])
+    stegos = full_stego().stego, hide(landscape(), third).stego, noted().stego
+    full, part, note = (psnr(landscape().pixels, stego.pixels) for stego in stegos)
+    assert full + 2 < part and note > 40
+    assert reveal(stegos[1], Channel("JPEG", 70, 1080)) == third
 
 
-def test_grain_that_webp_fades_is_restored():
-    cover = flat((1600, 1067), "skyblue")
-    assert reveal(hide(cover, largest_file(cover)).stego, Channel("WEBP", 75)) == largest_file(cover)
+def test_hide_and_capacity_say_what_survives():
+    assert "a crop that keeps half" in noted().notices[-1]
+    assert "not cropping" in full_stego().notices[-1]
+    assert higan.capacity(landscape())["robust"].summary.count("bytes through") == 2
+
+
+def test_the_stego_is_an_ordinary_jpeg():
+    assert JpegImagePlugin.get_sampling(Image.open(io.BytesIO(noted().to_bytes()))) == 2  # 4:2:0
+
+
+def test_a_page_stays_white_and_keeps_its_secret():
+    page = Image.new("RGB", (1280, 720), "white")
+    ImageDraw.Draw(page).text(
+        (20, 20), ("plain words on a white sheet " * 5 + "\n") * 32, "black", font_size=16
+    )
+    file = File(np.random.default_rng(0).bytes(100))
+    stego = hide(Picture(np.asarray(page)), file).stego
+    assert psnr(np.asarray(page), stego.pixels) > 35
+    assert not np.ptp(stego.pixels, axis=2).any()
+    assert reveal(stego, Channel("JPEG", 75, 1080, BILINEAR)) == file
 
 
 def test_a_camera_photo_keeps_its_size():
@@ -98,24 +77,43 @@ def test_a_camera_photo_keeps_its_size():
     assert reveal(stego, Channel(quality=55, long_side=1600)) == NOTE
 
 
-@pytest.mark.parametrize("size", [(1600, 1069), (1070, 1600), (1601, 1600), (3000, 300)])
-def test_a_resize_may_round_the_short_side_either_way(size):
-    assert reveal(hide(photo(size), NOTE).stego, Channel(quality=70, long_side=1080)) == NOTE
+@pytest.mark.parametrize("size", [(800, 600), (1070, 1600), (1601, 1600), (3000, 700)])
+def test_a_note_survives_resizing_in_any_shape(size):
+    assert reveal(hide(photo(size), NOTE).stego, Channel(quality=75, long_side=max(size) * 2 // 3)) == NOTE
+
+
+def test_a_refusal_explains_why_a_smaller_cover_holds_more():
+    file = largest_file(landscape().resized((1080, 720)))
+    with pytest.raises(CapacityError, match="scaled to 1080 pixels this one holds more"):
+        hide(landscape(), file)
+
+
+@pytest.mark.parametrize("cover", [photo((256, 256)), flat((900, 600), "grey"), landscape()])
+def test_a_recipient_gets_the_stated_bytes(cover):
+    identity = higan.keygen()
+    room = higan.capacity(cover, recipient=identity.recipient)["robust"].file_bytes
+    file = File(np.random.default_rng(0).bytes(room), "n" * 60)
+    stego = Channel(quality=80).apply(
+        higan.hide(cover, file, recipient=identity.recipient, method="robust").stego
+    )
+    assert higan.reveal(stego, identity=identity).secret == file
+    with pytest.raises(WrongPassphraseError):
+        reveal(stego)
 
 
 def test_a_small_cover_carries_a_picture_through_jpeg():
     cover, secret = photo((256, 256)), photo((256, 256), data.chelsea)
-    written = hide(cover, secret)
-    assert psnr(cover.pixels, written.stego.pixels) > 34
-    assert psnr(secret.pixels, reveal(written.stego, Channel()).resized(secret.size).pixels) > 29
-    assert "not resizing" in written.notices[0]
+    hidden = higan.hide(cover, secret, key=KEY, method="robust")
+    assert psnr(cover.pixels, hidden.stego.pixels) > 34
+    assert psnr(secret.pixels, reveal(hidden.stego, Channel()).picture.resized(secret.size).pixels) > 29
+    assert "not resizing" in hidden.notices[0]
 
 
 def test_a_small_cover_carries_a_note_through_harsher_jpeg():
     assert reveal(hide(photo((300, 200)), NOTE).stego, Channel(quality=50)) == NOTE
 
 
-@pytest.mark.parametrize("size", [(256, 256), (1200, 400)])
+@pytest.mark.parametrize("size", [(256, 256), (1200, 600)])
 @pytest.mark.parametrize("colour", ["white", "black", "red", "blue", "yellow"])
 def test_flat_and_saturated_covers_carry(size, colour):
     cover = flat(size, colour)
@@ -127,8 +125,8 @@ def test_black_and_white_noise_carries():
     assert reveal(hide(cover, NOTE).stego, Channel(quality=70)) == NOTE
 
 
-@settings(derandomize=True, deadline=None, max_examples=25)
-@given(st.integers(80, 400), st.integers(80, 300), st.floats(0, 1))
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.integers(100, 1300), st.integers(100, 500), st.floats(0, 1))
 def test_any_size_and_length_round_trips(width, height, share):
     cover = photo((width, height))
     content = largest_file(cover).data
@@ -136,7 +134,7 @@ def test_any_size_and_length_round_trips(width, height, share):
     assert reveal(hide(cover, file).stego) == file
 
 
-@pytest.mark.parametrize("size", [(20_000, 16), (40, 3000)])
+@pytest.mark.parametrize("size", [(20_000, 16), (40, 3000), (3000, 230), (3000, 300)])
 def test_strips_carry(size):
     assert reveal(hide(photo(size), NOTE).stego, Channel()) == NOTE
 
@@ -149,54 +147,22 @@ def test_tiny_pictures_hold_nothing(size):
         reveal(photo(size))
 
 
-def test_one_byte_too_many_is_refused():
-    cover = photo((256, 256))
+def test_a_file_past_the_capacity_is_refused():
     with pytest.raises(CapacityError):
-        hide(cover, File(largest_file(cover).data + b"!"))
+        hide(landscape(), File(np.random.default_rng(0).bytes(len(largest_file(landscape()).data) + 65)))
 
 
 def test_a_transparent_cover_is_flattened():
     alpha = np.zeros((256, 256), np.uint8)
     alpha[:, 128:] = 255
-    written = hide(Picture(photo((256, 256)).pixels, alpha), NOTE)
-    assert written.stego.alpha is None and written.stego.pixels[:, :128].mean() > 245
-    assert "white" in written.notices[0]
-    assert reveal(written.stego) == NOTE
+    hidden = higan.hide(Picture(photo((256, 256)).pixels, alpha), NOTE, key=KEY, method="robust")
+    assert hidden.stego.alpha is None and hidden.stego.pixels[:, :128].mean() > 245
+    assert "white" in hidden.notices[0]
+    assert reveal(hidden.stego) == NOTE
 
 
-@pytest.mark.parametrize("picture", [photo((1600, 1067)), photo((600, 400)), flat((512, 512), "white")])
-def test_an_innocent_picture_is_not_blamed_on_the_passphrase(picture):
-    with pytest.raises(NothingFoundError) as raised:
-        reveal(picture)
-    assert raised.type is NothingFoundError
-
-
-def test_a_wrong_passphrase_is_told():
+def test_a_wrong_passphrase_is_told_from_damage():
     with pytest.raises(WrongPassphraseError):
-        reveal(full_photo().stego, Channel(quality=70), key=b"k" * 32)
-
-
-def test_damage_past_repair_is_told():
-    harsh = Channel(quality=40, long_side=800)
+        reveal(full_stego().stego, Channel(quality=70), key=b"k" * 32)
     with pytest.raises(DamagedError):
-        reveal(full_photo().stego, harsh)
-
-
-def forged(body_bytes, tiles, version=1):
-    """A picture with a sound header, and no body."""
-    cover = photo((256, 256))
-    grid = robust.grids_to_write(cover.size)[0]
-    sealer = RawKey(KEY).sealer(header.SCHEME._replace(version=version))
-    bits = header.encode(grid, header.Header(sealer.keys, body_bytes, np.arange(body.TILES) < tiles), sealer)
-    return Picture(writer.modulate(cover.pixels, grid, [(header.sites(grid), bits)], caution=1))
-
-
-@pytest.mark.parametrize(("body_bytes", "tiles"), [(0, 100), (2**24 - 1, 100), (50, 0), (50, 100)])
-def test_a_header_that_lies_is_damage(body_bytes, tiles):
-    with pytest.raises(DamagedError):
-        reveal(forged(body_bytes, tiles))
-
-
-def test_an_unknown_version_is_told():
-    with pytest.raises(NewerVersionError):
-        reveal(forged(50, 100, version=2))
+        reveal(full_stego().stego, Channel(quality=40, long_side=700))

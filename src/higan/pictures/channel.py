@@ -1,6 +1,7 @@
 """What a chat app or a website does to a picture, by the real resamplers and encoders."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ class Channel:
     format: str = "JPEG"  # Pillow's name
     quality: int = 75
     long_side: int | None = None
-    resample: Image.Resampling = Image.Resampling.LANCZOS
+    resample: Image.Resampling | None = Image.Resampling.LANCZOS  # None: Android's bilinear, which aliases
     progressive: bool = False
     subsampling: str = "4:2:0"  # of a JPEG's colour; WEBP always has this
 
@@ -24,7 +25,7 @@ class Channel:
         image = Image.fromarray(picture.flattened().pixels)
         if self.long_side and self.long_side < max(image.size):
             width, height = (max(1, round(side * self.long_side / max(image.size))) for side in image.size)
-            image = image.resize((width, height), self.resample)
+            image = resized(image, (width, height), self.resample)
         file = io.BytesIO()
         image.save(
             file,
@@ -35,3 +36,16 @@ class Channel:
         )
         pixels = np.asarray(Image.open(file))
         return Picture(pixels, file_format=self.format, lossy=self.format != "PNG", source=file.getvalue())
+
+
+def resized(image: Image.Image, size: tuple[int, int], resample: Image.Resampling | None) -> Image.Image:
+    if resample is not None:
+        return image.resize(size, resample)
+    scaling = image.width / size[0], 0, 0, 0, image.height / size[1], 0
+    return image.transform(size, Image.Transform.AFFINE, scaling, Image.Resampling.BILINEAR)
+
+
+def through(chain: Iterable[Channel], picture: Picture) -> Picture:
+    for channel in chain:
+        picture = channel.apply(picture)
+    return picture

@@ -3,15 +3,14 @@
 import numpy as np
 from PIL import Image
 
-from higan.methods.robust.basis import BLOCK
 from higan.methods.robust.grid import Grid
+from higan.methods.robust.luma import cells
 from higan.pictures import Picture
 from higan.pictures.channel import Channel
 from higan.work.arrays import Floats, Uint8s
 
-# In deviations, for red, green and blue: the more a channel adds to luma, the more its clipping costs.
-_FOR_GRAIN = np.array([1.2, 1.5, 0.8], np.float32)
-_FOR_RIPPLES = np.array([1.5, 1.7, 1.0], np.float32)
+# In deviations. All three channels get one margin, so that white, grey and black take no tint.
+_FOR_GRAIN, _FOR_RIPPLES = 1.3, 1.6
 _SCALED_BLOCK = 14  # pixels in a lapped block once a chat app has scaled the picture
 
 
@@ -20,27 +19,34 @@ def make_room(pixels: Uint8s, grid: Grid, grain: Floats, caution: float) -> Uint
 
     A `caution` of 0 suits most photos. Strong colours and sharp black on white need 1 or 2.
     """
-    margins = grain[..., None] * _FOR_GRAIN * (1 + caution / 2)
+    margins = grain * _FOR_GRAIN * (1 + caution / 2)
     if caution:
-        margins = np.hypot(margins, _ripples(pixels, grid) * _FOR_RIPPLES * caution)
+        ripples = _ripples(pixels, grid) * (grain > 0)
+        margins = np.hypot(margins, ripples * _FOR_RIPPLES * caution)
     by_block = Image.fromarray(np.rint(margins.clip(0, 64)).astype(np.uint8))
-    width, height = grid.extent
-    roomy = pixels.copy()
+    width, roomy = _extent(grid)[0], pixels.copy()
     for strip in grid.strips:
         area = roomy[strip, :width]
-        box = 0, strip.start * grid.rows / height, grid.columns, strip.stop * grid.rows / height
+        top, bottom = (min(row / grid.pitch[1], grid.rows) for row in (strip.start, strip.stop))
+        box = 0, top, min(width / grid.pitch[0], grid.columns), bottom
         margin = np.asarray(by_block.resize((width, len(area)), Image.Resampling.BILINEAR, box))
+        margin = np.repeat(margin, 3).reshape(area.shape)
         np.clip(area, margin, 255 - margin, out=area)
     return roomy
 
 
+def _extent(grid: Grid) -> tuple[int, int]:
+    """The width and height of the picture that the blocks cover."""
+    return min(grid.size[0], round(grid.across[1])), min(grid.size[1], round(grid.down[1]))
+
+
 def _ripples(pixels: Uint8s, grid: Grid) -> Floats:
-    """The deviation [row, column, channel] that JPEG adds, which is large at the edges of strong colours."""
-    side = _SCALED_BLOCK if grid.profile.lapped else BLOCK
-    width, height = grid.extent
-    image = Image.fromarray(pixels[:height, :width])
-    before = np.asarray(image.resize((side * grid.columns, side * grid.rows), Image.Resampling.BOX))
-    after = Channel(quality=grid.profile.trial[-1].quality).apply(Picture(before)).pixels
-    squares = (after.astype(np.float32) - before) ** 2
-    by_row = squares.reshape(grid.rows, side, -1).mean(axis=1)
-    return np.sqrt(by_row.reshape(grid.rows, grid.columns, side, 3).mean(axis=2))
+    """The deviation [row, column] that JPEG adds, which is large at the edges of strong colours."""
+    side = _SCALED_BLOCK if grid.lapped else round(grid.pitch[0])
+    width, height = _extent(grid)
+    size = round(side * width / grid.pitch[0]), round(side * height / grid.pitch[1])
+    before = np.asarray(Image.fromarray(pixels[:height, :width]).resize(size, Image.Resampling.BOX))
+    after = Channel(quality=60).apply(Picture(before)).pixels
+    squares = (after.astype(np.float32) - before) ** 2 @ np.array([0.3, 0.6, 0.1], np.float32)
+    ripples = np.sqrt(cells(squares, side).mean(axis=2))
+    return np.pad(ripples, [(0, grid.rows - len(ripples)), (0, grid.columns - ripples.shape[1])])

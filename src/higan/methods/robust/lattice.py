@@ -23,7 +23,7 @@ class Sites:
 
     @classmethod
     def at(cls, grid: Grid, index: Indices, keys: Keys, purpose: str, double: Mask | None = None) -> "Sites":
-        steps = np.array([plane.step for plane in grid.profile.planes], np.float32)
+        steps = np.array([plane.step for plane in grid.planes], np.float32)
         dither = (keys.stream(purpose, index.size) / 256).astype(np.float32)
         double = np.zeros(index.size, np.bool_) if double is None else double
         return cls(index, steps[index // grid.blocks], dither, double)
@@ -44,12 +44,29 @@ class Sites:
         turns = (np.arctan2(sines, signs[: self.index.size]) - self.phases(coefficients)) / (2 * np.pi)
         return (turns - np.rint(turns)) * self.step
 
-    def llrs(self, coefficients: Floats) -> Floats:
-        """For each bit, positive if 0 is likelier."""
+    def llrs(self, coefficients: Floats, trust: Floats) -> Floats:
+        """For each bit, positive if 0 is likelier. `trust` weighs each site."""
         phases = self.phases(coefficients)
+        evidence = np.concatenate([np.cos(phases), np.sin(phases[self.double])])
         # Saturating suits noise with heavy tails, such as clipping's.
-        return np.tanh(1.5 * np.concatenate([np.cos(phases), np.sin(phases[self.double])]))
+        return np.tanh(1.5 * evidence) * self.by_bit(trust)
 
-    def coherence(self, coefficients: Floats) -> float:
-        """1 if every site of one bit lies on its lattice, whatever the bit; near 0 for noise."""
-        return float(np.cos(2 * self.phases(coefficients)[~self.double]).sum()) / self.index.size
+    def by_bit(self, values: np.ndarray) -> np.ndarray:
+        """A value for each site, repeated for each of its bits."""
+        return np.concatenate([values, values[self.double]])
+
+    def __getitem__(self, chosen: Mask | slice) -> "Sites":
+        return Sites(self.index[chosen], self.step[chosen], self.dither[chosen], self.double[chosen])
+
+
+def climb(phasors: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """The amounts, near zero, at which Re Σ phasors · exp(i · amounts @ slopes) peaks, by Newton's method."""
+    amounts = np.zeros(len(slopes), np.float32)
+    weights = np.abs(phasors)
+    angles, spread = np.angle(phasors), (slopes * weights) @ slopes.T
+    for _ in range(6):
+        turned = angles + amounts @ slopes
+        # The curvature at the peak, from the coherence so far; the true one is unsafe far from the peak.
+        coherence = max(0.1, float(weights @ np.cos(turned)) / max(float(weights.sum()), 1e-9))
+        amounts -= np.linalg.lstsq(coherence * spread, slopes @ (weights * np.sin(turned)), rcond=1e-6)[0]
+    return amounts

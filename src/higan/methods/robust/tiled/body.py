@@ -7,22 +7,22 @@ import numpy as np
 from higan.coding import correction
 from higan.envelope.keys import Keys
 from higan.envelope.sealing import TAG_BYTES, Opener
-from higan.methods.robust import header
-from higan.methods.robust.grid import Grid
-from higan.methods.robust.header import TILES, TILES_A_SIDE, Header
 from higan.methods.robust.lattice import Sites
+from higan.methods.robust.tiled import header
+from higan.methods.robust.tiled.grids import TiledGrid
+from higan.methods.robust.tiled.header import TILES, TILES_A_SIDE, Header
 from higan.work.arrays import Floats, Indices, Mask, Uint8s
 
 _MIN_TILES = 10
 _SPARE = 1.25  # a secret that leaves tiles over takes a little more than it needs, and is sturdier for it
 
 
-def room(grid: Grid) -> int:
+def room(grid: TiledGrid) -> int:
     """The bytes of payload that a grid holds. Negative if it holds none."""
     return _bytes_in(grid, int(_bits_by_tile(grid).sum())) - TAG_BYTES
 
 
-def choose_tiles(grid: Grid, coefficients: Floats, body_bytes: int) -> Mask:
+def choose_tiles(grid: TiledGrid, coefficients: Floats, body_bytes: int) -> Mask:
     """The busiest tiles, where grain shows least, until they hold the body."""
     tile = _tile_of_blocks(grid)
     texture = np.log1p(np.abs(coefficients[1:])).mean(axis=0).ravel()
@@ -32,7 +32,7 @@ def choose_tiles(grid: Grid, coefficients: Floats, body_bytes: int) -> Mask:
     return np.isin(np.arange(TILES), busiest[:count])
 
 
-def sites(grid: Grid, head: Header) -> Sites:
+def sites(grid: TiledGrid, head: Header) -> Sites:
     index, bits = _candidates(grid)
     chosen = head.tiles[_tile_of_blocks(grid)][index % grid.blocks]
     return Sites.at(grid, index[chosen], head.keys, "robust/dither", double=bits[chosen] == 2)
@@ -52,23 +52,23 @@ def decode(llrs: Floats, head: Header, opener: Opener) -> bytes | None:
     return opener.body(correction.recover(ordered, head.body_bytes))
 
 
-def _bytes_in(grid: Grid, bits: int) -> int:
+def _bytes_in(grid: TiledGrid, bits: int) -> int:
     """A shorter code needs a lower rate for the same safety."""
     return int(grid.profile.code_rate * (bits - 6 * math.sqrt(bits))) // 8
 
 
-def _candidates(grid: Grid) -> tuple[Indices, Indices]:
+def _candidates(grid: TiledGrid) -> tuple[Indices, Indices]:
     """The coefficients that the header leaves, and the bits that each carries."""
-    bits = np.repeat([plane.bits for plane in grid.profile.planes], grid.blocks)
+    bits = np.repeat([plane.bits for plane in grid.planes], grid.blocks)
     index = np.arange(header.site_count(grid), bits.size)
     return index, bits[index]
 
 
-def _bits_by_tile(grid: Grid) -> np.ndarray:
+def _bits_by_tile(grid: TiledGrid) -> np.ndarray:
     index, bits = _candidates(grid)
     return np.bincount(_tile_of_blocks(grid)[index % max(grid.blocks, 1)], bits, TILES)
 
 
-def _tile_of_blocks(grid: Grid) -> Indices:
+def _tile_of_blocks(grid: TiledGrid) -> Indices:
     down, across = (np.arange(count) * TILES_A_SIDE // max(count, 1) for count in (grid.rows, grid.columns))
     return np.add.outer(down * TILES_A_SIDE, across).ravel()
