@@ -12,6 +12,7 @@ from higan.pictures.decoding import OWN_LIMITS
 from higan.pictures.formats import check_avif
 
 _SEQUENCE_HEADER, _FRAME = 1, 6  # AV1 OBU types
+_SETTINGS = {"tune": "psnr", "enable-cdef": "1"}  # the deringing filter is worth 0.1 dB at these rates
 
 
 def encode(image: Image.Image, quality: int, speed: int) -> bytes:
@@ -19,7 +20,7 @@ def encode(image: Image.Image, quality: int, speed: int) -> bytes:
     check_avif("a secret picture is compressed with AV1 (--exact hides it as a file)")
     file = io.BytesIO()
     subsampling = "4:0:0" if image.mode == "L" else "4:4:4"
-    image.save(file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, advanced={"tune": "psnr"})
+    image.save(file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, advanced=_SETTINGS)
     file.seek(0)
     while (box := struct.unpack(">I4s", file.read(8)))[1] != b"mdat":
         file.seek(box[0] - 8, io.SEEK_CUR)

@@ -15,6 +15,7 @@ _LOG_BYTES = np.interp(
 )
 _PIVOT = 14  # below about this level, fewer pixels give a better picture than coarser ones
 _PROBE_SPEED = 9  # a ninth of the time of speed 6
+_SMALL, _LARGE, _HUGE = 100_000, 1_000_000, 6_000_000  # pixels; each slower speed gains about half a dB
 _SMALLEST_SIDE = 16  # a picture whose long side must go below this is of no use
 
 
@@ -32,14 +33,16 @@ class Coded:
 def compress(planes: list[Image.Image], budget: int) -> Coded | None:
     """Code planes of one size in at most `budget` bytes, or give None if nothing useful fits."""
     scaled, probe = _scale_to_pivot(planes, budget)
-    if scaled is not planes and _area(scaled) > 0.3 * _area(planes):
+    if scaled is not planes and _area(planes) < min(3.3 * _area(scaled), _LARGE):
         rival = _fit(planes, budget, _PROBE_SPEED, _PIVOT // 2)
         if rival and _merit(rival, planes[0]) >= _merit(probe, planes[0]):
             scaled, probe = planes, rival
     level = _predict(probe, budget)
     if level > _PIVOT + 6:  # too far from the probe to trust, and a probe is cheap
         level = _predict(_encode(scaled, level, _PROBE_SPEED), budget)
-    speed = 6 + sum(_area(scaled) > area for area in (150_000, 1_000_000, 3_000_000))
+    speed = (
+        4 if _area(planes) < _SMALL else 6 if _area(scaled) < _LARGE else 8 if _area(scaled) < _HUGE else 9
+    )
     return _fit(scaled, budget, speed, level)
 
 
@@ -53,7 +56,8 @@ def _scale_to_pivot(planes: list[Image.Image], budget: int) -> tuple[list[Image.
         scaled = planes if scale > 0.95 else [_resized(plane, size) for plane in planes]
         probe = _encode(scaled, _PIVOT, _PROBE_SPEED)
         room = budget / len(probe)
-        if 0.9 < room < 1.15 or (room > 1 and scaled is planes):
+        slack = 1.12 if _area(scaled) < _LARGE else 1.5  # the level makes up the rest, and saves a probe
+        if 1 / slack < room < slack or (room > 1 and scaled is planes):
             break
         scale = min(scale, 1) * room**0.7  # bytes grow about as the side to the power 1.4
     return scaled, probe
@@ -75,7 +79,7 @@ def _fit(planes: list[Image.Image], budget: int, speed: int, level: int) -> Code
             )
         else:
             level = _predict(coded, budget)
-        if under and level < lowest and len(under) > 0.85 * budget:
+        if under and level < lowest and len(under) > 0.88 * budget:
             break
     return under
 
