@@ -26,7 +26,8 @@ from higan.methods.base import Options
 from higan.methods.stealth import blocks
 from higan.methods.stealth.pixels import message
 from higan.methods.stealth.pixels import sites as field_sites
-from higan.methods.stealth.pixels.costs import corrections, hill_costs
+from higan.methods.stealth.pixels.costs import fixed_costs
+from higan.methods.stealth.pixels.steps import Steps
 from higan.models import load_model
 from higan.models.tiles import padded
 from higan.pictures import Picture, read_picture
@@ -45,7 +46,7 @@ def noise(size, name=None):
 
 
 def hide(cover, secret, rate=None):
-    return higan.hide(cover, secret, key=KEY, method="stealth", rate=rate)
+    return higan.hide(cover, secret, key=KEY, rate=rate, allow_detectable=True)
 
 
 def reveal(stego):
@@ -79,7 +80,7 @@ def test_only_the_passphrase_finds_a_file():
     with pytest.raises(NothingFoundError) as wrong:
         higan.reveal(written.stego, passphrase="wrong")
     with pytest.raises(NothingFoundError) as clean:
-        reveal(cover)
+        higan.reveal(cover, passphrase="right")
     assert repr(wrong.value) == repr(clean.value)
 
 
@@ -99,8 +100,8 @@ def test_capacity_is_exact(mode, least_rate):
     secret = noise(room.file_bytes)
     assert reveal(hide(cover, secret).stego) == secret
     name = "".join(map(chr, np.random.default_rng(0).integers(48, 123, 64)))
-    assert not hide(cover, noise(room.quiet_bytes, name)).notices
-    assert "past the quiet rate" in hide(cover, noise(room.quiet_bytes + 1, name)).notices[0]
+    assert bool(hide(cover, noise(room.quiet_bytes, name)).notices) == (mode == "1")  # dither is never quiet
+    assert "quiet limit" in hide(cover, noise(room.quiet_bytes + 1, name)).notices[0]
     hide(cover, noise(room.file_bytes, name))
     with pytest.raises(CapacityError):
         hide(cover, noise(room.file_bytes + 1, name))
@@ -123,7 +124,7 @@ def test_a_picture_fills_its_rate(rate, stego_db, secret_db):
     assert np.abs(steps(written)).max() == 1
     assert psnr(written.stego, cover) > stego_db
     assert psnr(reveal(written.stego).resized(secret.size), secret) > secret_db
-    assert any("quiet rate" in notice for notice in written.notices) == (rate == 2)
+    assert any("quiet limit" in notice for notice in written.notices) == (rate == 2)
 
 
 def test_channels_move_together_and_in_texture_at_a_low_rate():
@@ -140,13 +141,6 @@ def test_a_smooth_channel_stays_still():
     red, green, blue = steps(hide(Picture(pixels), noise(400))).transpose(2, 0, 1)
     assert (red == green).all() and green.any()
     assert np.count_nonzero(blue) < 0.01 * np.count_nonzero(green)
-
-
-@pytest.mark.parametrize(("flat_columns", "told"), [(30, False), (115, True)])
-def test_changes_on_flat_colour_get_a_notice(flat_columns, told):
-    pixels = photo().pixels.copy()
-    pixels[:, :flat_columns] = 255
-    assert any("flat colour" in notice for notice in hide(Picture(pixels), noise(700)).notices) == told
 
 
 def test_grey_stays_grey_beside_coloured_transparent_pixels():
@@ -197,30 +191,6 @@ def test_a_lossless_copy_reveals(file_format, mode):
     assert reveal(saved(hide(photo(), NOTE).stego, file_format, mode, lossless=True)) == NOTE
 
 
-def test_a_jpeg_cover_loses_its_block_grid():
-    file = io.BytesIO()
-    COFFEE.convert("L").crop((100, 100, 356, 356)).save(file, "JPEG", quality=75)
-    table = np.reshape(Image.open(file).quantization[0], (8, 8))
-    basis = np.cos(np.pi * np.arange(8)[:, None] * (np.arange(8) + 0.5) / 8) / 2
-    basis[0] /= np.sqrt(2)
-
-    def share_of_blocks_that_fit(picture):
-        tiles = picture.pixels[:240, :240, 0].reshape(30, 8, 30, 8).swapaxes(1, 2) - 128.0
-        coefficients = basis @ tiles[tiles.std(axis=(2, 3)) > 3] @ basis.T
-        return np.mean(
-            ((coefficients - np.round(coefficients / table) * table) ** 2).mean(axis=(1, 2)) < 0.17
-        )
-
-    cover = read_picture(Image.open(file))
-    secret = noise(capacity(cover).file_bytes)
-    written = hide(cover, secret)
-    assert written.stego.size == written.cover.size == (252, 252)
-    assert "block grid" in written.notices[0]
-    assert share_of_blocks_that_fit(cover) > 0.8
-    assert share_of_blocks_that_fit(written.cover) < 0.01
-    assert reveal(written.stego) == secret
-
-
 @pytest.mark.parametrize("size", [10, 200_000])
 def test_a_large_cover_is_written_from_top_to_bottom(size):
     cover = Picture(np.random.default_rng(0).integers(0, 256, (900, 1000, 3), np.uint8))
@@ -231,13 +201,15 @@ def test_a_large_cover_is_written_from_top_to_bottom(size):
 
 def test_costs_have_no_seams_between_strips():
     pixels = np.random.default_rng(0).integers(0, 256, (200, 5000, 3), np.uint8)
-    assert np.allclose(hill_costs(pixels)[:, :50], hill_costs(pixels[:, :100])[:, :50])
+    for in_strips, whole in zip(fixed_costs(pixels), fixed_costs(pixels[:, :100]), strict=True):
+        assert np.allclose(in_strips[:, :50], whole[:, :50])
 
 
 def test_learned_costs_have_no_seams_between_tiles():
     pixels, model = photo((600, 301)).pixels, load_model("costs", "costs")
     whole = model.graphs["costs"](cover=padded(pixels, model.multiple)[None])[0, :301]
-    assert np.allclose(np.dstack(corrections(pixels, model)), whole, rtol=1e-3, atol=1e-3)
+    learned = Steps(np.float32(1), None).learned(pixels, model)
+    assert np.allclose(np.dstack([learned.costs, learned.polarities]), whole, rtol=1e-3, atol=1e-3)
 
 
 def test_steps_add_less_noise_than_blind_ones():
@@ -272,7 +244,7 @@ def test_a_changed_body_is_damage():
 def with_header(version, *fields):
     pixels = photo((48, 48)).pixels.reshape(-1, 3).copy()
     sealer = RawKey(KEY).sealer(message.SCHEME._replace(version=version))
-    keys, costs = sealer.keys, np.ones(len(pixels), np.float32)
+    keys, costs = sealer.keys, Steps(np.ones(len(pixels), np.float32), None)
     header = sealer.header(message.HEADER.pack(*fields))
     message.write_field(pixels[:, 1], costs, field_sites.salt_sites(len(pixels)), keys.salt)
     message.write_field(pixels[:, 1], costs, field_sites.header_sites(len(pixels), keys), header)

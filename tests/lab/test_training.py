@@ -20,7 +20,7 @@ from higan.lab.networks import ColourNet
 from higan.lab.photos import Split, split_photos
 from higan.lab.recipe import BUNDLED, HidingRecipe, load_recipe, parse_override
 from higan.lab.stegos import StegoBatches
-from higan.methods.stealth.pixels.costs import corrections
+from higan.methods.stealth.pixels.steps import Steps
 from higan.models import load_model
 
 TINY = HidingRecipe(
@@ -225,17 +225,18 @@ def test_costs_are_learned_from_the_fixed_rule_and_a_reader_needs_none(photos, t
     small, cover, key = {"size": 64, "crop": 32, "batch": 2, "steps": 60}, photo("coffee"), bytes(32)
     for name, changes in {"fixed": {"lr": 0, "steps": 1}, "game": {}}.items():
         runs.train(photos, tmp_path / name, load_recipe("costnet", small, changes))
-    fixed, learned = (corrections(cover, load_model(tmp_path / name, "costs")) for name in ("fixed", "game"))
-    spread_before, spread_after = (np.log(factors).std() for factors, _ in (fixed, learned))
+    models = (load_model(tmp_path / name, "costs") for name in ("fixed", "game"))
+    fixed, learned = (Steps(np.float32(1), None).learned(cover, model) for model in models)
+    spread_before, spread_after = (np.log(steps.costs).std() for steps in (fixed, learned))
     assert spread_before < 1e-5 < 0.01 < spread_after
-    assert [polarities.any() for _, polarities in (fixed, learned)] == [False, True]
+    assert [steps.polarities.any() for steps in (fixed, learned)] == [False, True]
 
     hidden = higan.hide(cover, b"meet at noon", key=key, model=tmp_path / "game")
     assert hidden.method == "stealth"
     for model in (None, tmp_path / "game"):
         assert higan.reveal(hidden.image, key=key, model=model).data == b"meet at noon"
     heavy = higan.hide(cover, cover, key=key, model=tmp_path / "game", rate=1)
-    assert "not used" in heavy.notices[-1]
+    assert any("not used" in notice for notice in heavy.notices)
     with pytest.raises(higan.UsageError, match="for `stealth`"):
         higan.hide(cover, b"", key=key, model=tmp_path / "game", method="robust")
 

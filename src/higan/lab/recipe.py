@@ -71,7 +71,7 @@ class DetectorRecipe(Recipe, frozen=True):
 class AdversarialRecipe(Recipe, frozen=True):
     gamma: Amount = 1  # the adversarial term's weight in Eq. 10
     discriminator: bool = True  # with γ = 0 it only watches
-    discriminator_optimiser: Literal["sgd", "adam"] = "sgd"
+    discriminator_optimiser: Literal["sgd", "adam", "soap"] = "sgd"
     discriminator_lr: Amount = 5e-4
     generator_steps: Positive = 4  # for each step of the discriminator
 

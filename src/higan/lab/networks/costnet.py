@@ -21,22 +21,23 @@ class CostNet(Network):
 
     def __init__(self, filters: int = 16, width: int = 24) -> None:
         super().__init__()
-        self.analysis = nn.Parameter(torch.randn(filters, 3, 3, 3) / 5)
+        window = torch.tensor([0.2, 1, 1, 1, 0.2])
+        self.analysis = nn.Parameter(torch.randn(filters, 3, 5, 5) * window * window[:, None] / 5)
         self.texture = nn.Sequential(  # at half size, which is four times as fast
-            nn.Conv2d(filters, width, 3, padding=1, padding_mode="replicate"),
+            nn.Conv2d(filters, width, 3, padding=1),
             nn.ReLU(inplace=True),
-            nn.Conv2d(width, width, 3, padding=1, padding_mode="replicate"),
+            nn.Conv2d(width, width, 3, padding=2, dilation=2),
             nn.ReLU(inplace=True),
         )
         self.gains = nn.Conv2d(width, filters, 1)
         self.correction = nn.Conv2d(width, 1, 1)
-        self.synthesis = nn.Conv2d(filters, 1, 3, padding=1, bias=False)
+        self.synthesis = nn.Conv2d(filters, 1, 5, padding=2, bias=False)
         for layer in (self.gains, self.correction, self.synthesis):
             nn.init.zeros_(layer.weight)
 
     def forward(self, cover: Tensor) -> tuple[Tensor, Tensor]:
-        """Each [batch, height, width]: the log of a factor on HILL's cost, and the polarity."""
-        levels = functional.pad(cover * 255 - 128, (1, 1, 1, 1), "reflect")
+        """Each [batch, height, width]: the log of a factor on the fixed cost, and the polarity."""
+        levels = functional.pad(cover * 255 - 128, (2, 2, 2, 2), "reflect")
         with torch.autocast(cover.device.type, enabled=False):  # one level must survive
             residuals = functional.conv2d(levels, self.analysis - self.analysis.mean((2, 3), keepdim=True))
         log_energy = (functional.avg_pool2d(residuals * residuals, 4, 2, 1) + 0.25).log()
@@ -51,7 +52,7 @@ class CostNet(Network):
             correction, polarity = self(from_pixels(cover))
             return torch.stack([correction.exp(), polarity], -1)
 
-        return {"costs": GraphSpec(costs, {"cover": example_pixels()}, 8)}
+        return {"costs": GraphSpec(costs, {"cover": example_pixels()}, 12)}
 
 
 def _bounded(values: Tensor, most: float) -> Tensor:

@@ -1,4 +1,4 @@
-"""HIGAN's adversarial training at ±1: a network chooses `stealth`'s costs, against Xu-Net and ColourNet."""
+"""HIGAN's adversarial training at ±1: a network chooses `stealth`'s costs, against ColourNet."""
 
 import math
 from typing import NamedTuple
@@ -7,15 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from higan.lab.networks import ColourNet, Detector, XuNet
+from higan.lab.networks import ColourNet, Detector
 from higan.lab.networks.base import straight_through, to_pixels
 from higan.lab.objectives.base import Metrics, Objective
 from higan.lab.objectives.losses import psnr
 from higan.lab.recipe import AdversarialRecipe
-from higan.methods.stealth.pixels.costs import followers, hill_costs
-from higan.methods.stealth.pixels.message import TOGETHER_RATE
+from higan.methods.stealth.pixels.costs import REACH, step_costs
 
-MIN_RATE = 0.2  # bits a pixel; rates are drawn from here up
+RATES = 0.4, 0.7  # bits a pixel; past the quiet limit, so that the discriminator has something to learn
+NUDGE = 0.3  # levels
+STRAYING = 0.01  # the price of leaving the fixed rule, which keeps the costs from chasing one discriminator
 CROPS_A_MOSAIC = 4  # they share one payload, as the smooth and busy parts of a photo do
 BARRED = 30.0  # a log odds that never comes up
 
@@ -23,54 +24,55 @@ BARRED = 30.0  # a log odds that never comes up
 class CostObjective(Objective):
     """A batch is two sets of covers. An ideal code stands in for the real one.
 
-    Besides fooling the discriminators, the network learns to be reversible: run on the stego, it should
-    choose the steps that lead back to the cover. Steps that are as likely backwards as forwards leave the
-    distribution of photos as it was (detailed balance), and that gives a gradient at every pixel.
+    Besides fooling the discriminator, the network learns to be reversible. Steps that are as likely backwards
+    as forwards leave the distribution of photos as it was (detailed balance), and for that the polarity must
+    be half the slope of a photo's log density. Sliced score matching (Song et al. 2019) learns that slope.
     """
 
     recipe: AdversarialRecipe
 
     def detectors(self) -> dict[str, Detector]:
-        return {"xunet_discriminator": XuNet(), "colournet_discriminator": ColourNet()}
+        return {"colournet_discriminator": ColourNet()}
 
     def step(self, first: Tensor, second: Tensor, number: int, lr_factor: float) -> Metrics:
         cover = torch.cat([first, second])
         stego, loss = self._embed(cover)
-        metrics = {"stego_psnr": psnr(cover, stego), "reversal_loss": loss.item()}
+        metrics = {"stego_psnr": psnr(cover, stego), "score_loss": loss.item()}
         for name, discriminator in self.discriminators.items():
             if number % self.recipe.generator_steps == 0:
                 metrics[f"{name}_accuracy"] = discriminator.learn(cover, stego, lr_factor)
             if self.recipe.gamma:
-                # Squared, since a stego that looks cleaner than its cover is as easy to spot.
                 before, after = discriminator.logits(cover, stego)
-                loss = loss + self.recipe.gamma * (after - before.detach()).square().mean()
+                loss = loss + self.recipe.gamma * (after - before).mean()
         self.descend(loss, lr_factor)
         return metrics | {"loss": loss.item()}
 
     def validate(self, first: Tensor, second: Tensor) -> tuple[Metrics, list[Tensor]]:
         cover = torch.cat([first, second])
         stego, loss = self._embed(cover)
-        metrics = {"stego_psnr": psnr(cover, stego), "reversal_loss": loss.item()}
+        metrics = {"stego_psnr": psnr(cover, stego), "score_loss": loss.item()}
         return metrics, [cover, stego, (stego - cover).abs() * 255]
 
     def _embed(self, cover: Tensor) -> tuple[Tensor, Tensor]:
-        """The stego, and how much less likely its steps are backwards than forwards, in nats a pixel."""
-        pictures = to_pixels(cover).cpu().numpy()
-        fixed_rule, follows = (
-            torch.from_numpy(np.stack(list(map(rule, pictures)))).to(cover.device)
-            for rule in (hill_costs, followers)
-        )
-        choices = Choices.of(cover, fixed_rule, *self.network(cover))
-        rates = torch.empty_like(choices.costs[:, 0]).uniform_(MIN_RATE, TOGETHER_RATE)
-        lambda_ = choices.find_lambda(rates)
-        forwards = choices.log_chances(lambda_)
-        steps = _draw(forwards.exp())
-        changes = follows.permute(0, 3, 1, 2) * steps.reshape(fixed_rule.shape)[:, None]
-        stego = (cover + changes / 255).clamp(0, 1)
+        """The stego, and the score matching loss of the pixels that are likely to change."""
+        planes = (cover * 255).round().byte().transpose(0, 1).cpu().numpy()
+        margins = [(0, 0), (0, 0), (REACH, REACH), (REACH, REACH)]
+        fixed, red, blue = map(torch.from_numpy, step_costs(np.pad(planes, margins, "symmetric")))
+        fixed, direction = fixed.to(cover), torch.stack([red, torch.ones_like(red), blue], 1).to(cover) / 255
 
-        settled, taken = stego.detach(), steps.detach().long()[None]
-        backwards = Choices.of(settled, fixed_rule, *self.synced(settled)).log_chances(lambda_.detach())
-        return stego, (forwards.detach().gather(0, 1 + taken) - backwards.gather(0, 1 - taken)).mean()
+        # Either side of the cover: the mean is the answer for the cover, and the difference is its slope.
+        signs = torch.randn_like(fixed).sign()
+        nudge = NUDGE * direction * signs[:, None]
+        corrections, polarities = self.synced(torch.cat([cover + nudge, cover - nudge]))
+        correction, (above, below) = corrections.unflatten(0, (2, -1)).mean(0), polarities.chunk(2)
+        mismatch = (above.square() + below.square()) / 2 + signs * (above - below) / (2 * NUDGE)
+
+        choices = Choices.of(cover, fixed, correction, (above + below).detach() / 2)
+        rates = torch.empty_like(choices.costs[:, 0]).uniform_(*RATES)
+        chances = choices.log_chances(choices.find_lambda(rates)).exp()
+        stego = (cover + direction * _draw(chances).reshape(fixed.shape)[:, None]).clamp(0, 1)
+        weights = 1 - chances[1].detach().reshape_as(mismatch)
+        return stego, 100 * (weights * mismatch).mean() + STRAYING * correction.square().mean()
 
 
 class Choices(NamedTuple):
@@ -105,8 +107,8 @@ class Choices(NamedTuple):
 
         with torch.no_grad():
             found = torch.zeros_like(rates)
-            for halving in range(10):
-                found += (bits(found) - rates).sign() * 4 / 2**halving
+            for halving in range(11):
+                found += (bits(found) - rates).sign() * 8 / 2**halving
             slope = ((bits(found + 0.1) - bits(found)) / 0.1).clamp(max=-0.05)
         return straight_through(found, -bits(found) / slope).exp()
 
