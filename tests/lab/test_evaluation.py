@@ -80,6 +80,17 @@ def test_a_missing_stego_is_named(photos, tmp_path):
         evaluate_files({"cover": photos, "stego": tmp_path / "none"}, [], Settings())
 
 
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_a_stego_that_lost_its_orientation_tag_still_meets_its_cover(photo, tmp_path, orientation):
+    image, exif = Image.fromarray(photo("coffee", 64, 48)), Image.Exif()
+    exif[0x0112] = orientation
+    for role, tags in (("cover", exif), ("stego", b"")):
+        (tmp_path / role).mkdir()
+        image.save(tmp_path / role / "a.jpg", exif=tags)
+    result = evaluate_files({role: tmp_path / role for role in ("cover", "stego")}, [], Settings())
+    assert result.means()["stego_rmse"] == 0
+
+
 def test_stealth_is_measured_in_a_jpeg_and_its_files_are_saved(photo, tmp_path):
     for number, name in enumerate(["gravel", "chelsea"]):
         Image.fromarray(photo(name, 512, 512)).save(tmp_path / f"{number}.jpg", quality=90)

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from higan.api.detection import signature_of
-from higan.errors import CapacityError, InputError
+from higan.errors import CapacityError
 from higan.files import make_folder, write_file
 from higan.lab.embedders import Embedder
 from higan.lab.photos import PROTOCOLS, Namesakes, unseen_photos
 from higan.lab.results import Result, Trial
 from higan.lab.steganalysis import pair_logits
 from higan.models import HIDING_KINDS, Model, load_model
-from higan.pictures import Picture, encode_picture, read_picture
+from higan.pictures import Picture, encode_picture
 from higan.pictures.channel import Channel
 from higan.work import track
 
@@ -90,10 +90,10 @@ def evaluate_files(
     for name in track(
         "Measuring", unseen_photos(covers, [*detectors.values()], 1, tell)[: settings.max_pairs]
     ):
-        pictures = {role: namesakes.read(covers / name) for role, namesakes in others.items()}
-        trial = Trial(read_picture(covers / name).flattened(), **pictures)
-        if trial.cover.size != trial.stego.size:
-            raise InputError(f"the stego of {covers / name} must have its cover's size")
+        secret, revealed = (
+            others[role].read(covers / name) if role in others else None for role in Trial._fields[2:]
+        )
+        trial = Trial(*others["stego"].with_cover(covers / name), secret, revealed)
         _add(result, {"cover": name}, trial, trial[:2], detectors)
     return result
 

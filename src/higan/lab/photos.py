@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from higan.errors import InputError
 from higan.models import Model
 from higan.pictures import Picture, find_pictures, read_picture
+from higan.pictures.metrics import psnr
 from higan.work import in_parallel
 from higan.work.arrays import Uint8s
 
@@ -93,6 +94,14 @@ class Namesakes:
         if not (path := self.paths.get(cover.relative_to(self.covers).with_suffix(""))):
             raise InputError(f"{self.folder} has no picture named like {cover}")
         return read_picture(path).flattened()
+
+    def with_cover(self, path: Path) -> tuple[Picture, Picture]:
+        """A cover and its stego, the same way up: many tools drop the orientation tag."""
+        cover, stego = read_picture(path).flattened(), self.read(path)
+        ways = [stego, replace(stego, pixels=stego.turned(cover.orientation).pixels)]
+        if not (fitting := [way for way in ways if way.size == cover.size]):
+            raise InputError(f"the stego of {path} must have its cover's size")
+        return cover, max(fitting, key=lambda way: psnr(cover.pixels[::8, ::8], way.pixels[::8, ::8]))
 
 
 def _pictures_in(folder: Path) -> list[Path]:

@@ -58,11 +58,7 @@ class StegoBatches(Batches):
     def pictures(self, paths: list[Path], count: int) -> Iterator[tuple[Picture, ...]]:
         """Up to `count` covers and their stegos, as a detector would receive them."""
         if isinstance(self.against, Namesakes):
-            for path in track("Reading stegos", paths[:count]):
-                cover, stego = read_picture(path).flattened(), self.against.read(path)
-                if cover.size != stego.size:
-                    raise InputError(f"the stego of {path} must have its cover's size")
-                yield cover, stego
+            yield from map(self.against.with_cover, track("Reading stegos", paths[:count]))
             return
         random = np.random.default_rng([self.recipe.seed, 2])
         for number in track("Making stegos", range(count)):
@@ -78,8 +74,10 @@ class StegoBatches(Batches):
         tiled = self.recipe.whole or isinstance(self.against, Namesakes)
         photos, pairs = min(count, len(paths)) if tiled else count, []
         for pictures in self.pictures(paths, photos):
-            pair = np.stack([detector_input(picture, self.detector.reads) for picture in pictures])
-            pairs += self._tiles(pair, count // photos)
+            cover, stego = (detector_input(picture, self.detector.reads) for picture in pictures)
+            if cover.shape != stego.shape:
+                raise InputError("a JPEG stego must be stored the same way up as its cover")
+            pairs += self._tiles(np.stack([cover, stego]), count // photos)
         if not pairs:
             raise self.refusal
         return pairs
