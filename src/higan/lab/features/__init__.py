@@ -1,1 +1,1 @@
-"""JPEG steganalysis without a network: DCTR features, a linear classifier, and the J-UNIWARD control."""
+"""Steganalysis without a network: features of JPEGs and of pixels, a linear classifier, and J-UNIWARD."""
