@@ -22,23 +22,23 @@ NSF5_CHANGES = 0.0311  # of non-zero AC coefficients: 0.2 bits on each, at the e
 random = np.random.default_rng(0)
 
 
-def secret_for(path):
-    return random.bytes(int(SECRET_SHARE * path.stat().st_size))
+def secret_for(path, size):
+    return random.bytes(size or int(SECRET_SHARE * path.stat().st_size))
 
 
-def steghide(cover, stego):
+def steghide(cover, stego, size=None):
     command = ["steghide", "embed", "-p", "a", "-cf", cover, "-sf", stego]
-    subprocess.run(command, input=secret_for(cover), check=True, capture_output=True)
+    subprocess.run(command, input=secret_for(cover, size), check=True, capture_output=True)
 
 
-def outguess(cover, stego):
-    """It saves at quality 75, so that file sizes the secret. Where it cannot mend the histogram, it won't."""
-    saved_again(75)(cover, stego)
+def outguess(cover, stego, size=None, quality=75):
+    """It encodes anew, so that file sizes the secret. Where it cannot mend the histogram, it won't."""
+    saved_again(quality)(cover, stego)
     secret = stego.with_name("secret")
-    secret.write_bytes(secret_for(stego))
+    secret.write_bytes(secret_for(stego, size))
     for foiling in ("-F+", "-F-"):
-        command = ["outguess", foiling, "-i", "2", "-k", "a", "-d", secret, cover, stego]
-        if (done := subprocess.run(command, capture_output=True)).returncode == 0:
+        command = ["outguess", foiling, "-p", str(quality), "-i", "2", "-k", "a", "-d", secret]
+        if (done := subprocess.run([*command, cover, stego], capture_output=True)).returncode == 0:
             return
     done.check_returncode()
 
