@@ -15,6 +15,7 @@ Kind = Annotated[str, Field(description="The secret's: picture, file, text or ar
 class About(BaseModel):
     max_bytes: int = Field(description="Of a request.")
     max_files: int
+    suffixes: list[str] = Field(description="By which a folder's pictures are known.")
     samples: dict[str, str] = Field(description="A cover's and a secret's addresses.")
 
 

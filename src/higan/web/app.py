@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 import higan
 from higan.api.demo import SAMPLE_COVER, SAMPLE_SECRET
 from higan.pictures import Upload
+from higan.pictures.formats import SUFFIXES
 from higan.web import hiding, revealing
 from higan.web.answering import FILE, JSON, LINES, Answer
 from higan.web.answers import About, Capacities, KeyPair, NewPassphrase, Revealed, Stego, Verdict, Weight
@@ -104,9 +105,9 @@ async def keygen() -> Answer:
 
 @api.get("/about")
 async def about() -> About:
-    """The limits, and where the samples are."""
+    """The limits, the pictures' suffixes, and where the samples are."""
     samples = {"cover": f"samples/{SAMPLE_COVER.name}", "secret": f"samples/{SAMPLE_SECRET.name}"}
-    return About(max_bytes=MAX_REQUEST_BYTES, max_files=MAX_FILES, samples=samples)
+    return About(max_bytes=MAX_REQUEST_BYTES, max_files=MAX_FILES, suffixes=[*SUFFIXES], samples=samples)
 
 
 def _take_secret(form: SecretForm) -> tuple[list[Upload], list[Upload]]:

@@ -26,7 +26,7 @@ Result = higan.Hidden | higan.HiddenParts
 
 
 def hide(form: HideForm, covers: list[Upload], files: list[Upload]) -> Stego:
-    check_lock(form, "recipient", bool(form.recipient))
+    check_lock(form, "recipient", bool(form.recipient), form.method)
     with blaming("recipient"):
         if len(form.recipient) > 1:
             raise UsageError("a stego has one recipient: hide the secret again for the next")

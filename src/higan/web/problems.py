@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from higan.api.choices import needs_passphrase
 from higan.errors import HiganError, ModelError, UsageError
 from higan.web.forms import KeyedForm
 
@@ -56,18 +57,15 @@ def blaming(field: str, others: Mapping[type[HiganError], str] | None = None) ->
         raise RefusalError(status, message, field, type(error).__name__, **vars(error)) from None
 
 
-def check_lock(form: KeyedForm, key_field: str, has_key: bool) -> None:
+def check_lock(form: KeyedForm, key_field: str, has_key: bool, method: str | None = None) -> None:
     """The library's own messages offer a raw key, which the server does not take."""
-    if form.model and (form.passphrase or has_key):
-        raise RefusalError(400, "this model takes no passphrase or key", "model", UsageError.__name__)
-    if form.passphrase and has_key:
-        raise RefusalError(
-            400, f"give a passphrase or `{key_field}`, not both", key_field, UsageError.__name__
-        )
-    if not (form.passphrase or form.model or has_key):
-        raise RefusalError(
-            400, f"a passphrase is needed, or `{key_field}`", "passphrase", UsageError.__name__
-        )
+    with blaming("model" if form.model else "method"):
+        keyed = needs_passphrase(form.model, method)
+        if not keyed and (form.passphrase or has_key):
+            raise UsageError("this model takes no passphrase or key")
+    with blaming(key_field if has_key else "passphrase"):
+        if keyed and bool(form.passphrase) == has_key:
+            raise UsageError(f"a passphrase is needed, or `{key_field}`, and not both")
 
 
 async def answer_failure(request: Request, error: Exception) -> Response:

@@ -1,37 +1,42 @@
-// The tabs, and the two small ones: Reveal and Detect.
+// The tabs, and the smallest of them: Detect.
 
 import "./hide.js";
+import "./receiving.js";
+import "./reveal.js";
 import { Task } from "./task.js";
-
-const reveal = new Task("reveal", {
-  prepare: (body) => body.set("previews", true),
-  render(secret) {
-    reveal.showDownload(secret);
-    reveal.showSecret(secret.previews.secret, secret);
-  },
-});
-const { model, passphrase } = reveal.form.elements;
-model.oninput = () => (passphrase.disabled = model.checked);
+import { showShare } from "./text.js";
+import { sentence } from "./words.js";
 
 const detect = new Task("detect", {
-  render({ score, flagged }) {
+  render({ score, flagged, reason, certain }) {
     detect.slot("verdict").textContent = flagged ? "Flagged" : "Not flagged";
-    detect.slot("meaning").textContent = flagged
-      ? "It looks like the stegos that the detector was trained on. An ordinary picture can, too."
-      : "This proves nothing: a quiet method, or one that the detector has not met, gets past it.";
+    const meaning = flagged
+      ? [...sentence(reason), certain ? "" : " An ordinary picture can, too."]
+      : ["This proves nothing: a secret within the quiet limit, or a tool that the tests have not met, gets past them."];
+    detect.slot("meaning").replaceChildren(...meaning);
     detect.slot("score").textContent = score.toFixed(3);
-    detect.slot("meter").value = score;
+    showShare(detect.slot("meter"), score, flagged ? "over" : "plain"); // never green, which would say "safe"
   },
 });
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
+const panels = [...document.querySelectorAll("main > section")];
 
-function select(chosen) {
+/** The address names the panel, so that reloading and going back keep it. */
+function showPanel() {
+  const shown = panels.find(({ id }) => `#${id}` === `${location.hash}-panel`) ?? panels[0];
+  for (const panel of panels) panel.hidden = panel !== shown;
+  const selected = tabs.find((tab) => tab.getAttribute("aria-controls") === shown.id);
   for (const tab of tabs) {
-    tab.setAttribute("aria-selected", tab === chosen);
-    tab.tabIndex = tab === chosen ? 0 : -1;
-    document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
+    tab.ariaSelected = tab === selected;
+    tab.tabIndex = tab === (selected ?? tabs[0]) ? 0 : -1;
   }
+}
+
+function select(tab) {
+  history.replaceState(null, "", `#${tab.id.replace("-tab", "")}`);
+  showPanel();
+  tab.focus();
 }
 
 tabs.forEach((tab, index) => {
@@ -41,7 +46,7 @@ tabs.forEach((tab, index) => {
     if (next === undefined) return;
     event.preventDefault();
     select(tabs.at(next));
-    tabs.at(next).focus();
   };
 });
-select(tabs[0]);
+addEventListener("hashchange", showPanel);
+showPanel();

@@ -1,107 +1,107 @@
-// What Hide, Reveal and Detect have in common: a form, its errors, its progress and its result.
+// What Hide, Reveal and Detect have in common: a form, its progress and its result.
 
 import { call } from "./api.js";
+import { Errors } from "./errors.js";
 import "./fields.js";
-import { bytes, element, sentence } from "./text.js";
+import { bytes, element, fileList } from "./text.js";
+import { sentence } from "./words.js";
+
+/** Under no other type, so that even opened in a tab it is saved and never rendered. */
+export const downloadAddress = (data) => URL.createObjectURL(new Blob([data], { type: "application/octet-stream" }));
 
 export class Task {
   #running = null;
 
-  /** `prepare` adjusts the form's data before it is sent, and `render` fills in the result. */
-  constructor(verb, { prepare = () => {}, render }) {
-    Object.assign(this, { verb, prepare, render, panel: document.getElementById(verb) });
+  /** `prepare` adjusts the fields that are sent, `render` fills in the result, and `reword` adjusts a problem. */
+  constructor(verb, { prepare = (fields) => fields, render, reword = () => {} }) {
+    Object.assign(this, { verb, prepare, render, reword, panel: document.getElementById(`${verb}-panel`) });
     this.form = this.panel.querySelector("form");
+    this.errors = new Errors(this.form);
     this.row = this.form.querySelector("submit-row");
-    this.row.cancel.onclick = () => this.#reset();
+    // The second half of a double click does nothing, whichever button has moved under it.
+    this.row.cancel.onclick = ({ detail }) => detail > 1 || this.#reset();
+    this.row.submit.onclick = ({ detail }) => detail < 2;
     // A download left beside a changed passphrase would not open with it.
-    this.form.addEventListener("input", ({ target }) => {
-      this.#reset();
-      this.#clearErrors(target.name === "passphrase" ? "[data-error=passphrase]" : "[data-error]");
-    });
+    this.form.addEventListener("input", () => this.#reset());
     this.form.onsubmit = (event) => {
       event.preventDefault();
-      this.#run();
+      if (!this.#running) this.#run();
     };
+    this.#reset();
+  }
+
+  /** What the form would send. A name that starts with _ is the page's own. */
+  get fields() {
+    const fields = Object.fromEntries([...new FormData(this.form)].filter(([name]) => !name.startsWith("_")));
+    for (const { dataset, chosen } of this.form.querySelectorAll("file-field")) {
+      if (dataset.name in fields) fields[dataset.name] = chosen;
+    }
+    return this.prepare(fields);
   }
 
   slot(name) {
     return this.panel.querySelector(`[data-slot=${name}]`);
   }
 
-  showError(field, message) {
-    const place = this.form.querySelector(`[data-error~="${field}"]`) ?? this.row.querySelector(".error");
-    place.id = `${this.verb}-${field}-error`;
-    place.replaceChildren(...sentence(message));
-    const input = this.form.querySelector(`input[name="${field}"]`);
-    input?.setAttribute("aria-invalid", true);
-    input?.setAttribute("aria-describedby", place.id);
-  }
-
   showDownload({ name, size, width, height, data, notices }) {
     const text = atob(data);
     const file = new Uint8Array(text.length);
     for (let index = 0; index < text.length; index++) file[index] = text.charCodeAt(index);
-    const link = this.slot("download");
-    // Under no other type, so that even opened in a tab it is saved and never rendered.
-    link.href = URL.createObjectURL(new Blob([file], { type: "application/octet-stream" }));
-    link.download = name;
+    Object.assign(this.slot("download"), { href: downloadAddress(file), download: name });
     const facts = [element("bdi", name), ...(width ? [` · ${width}×${height}`] : []), ` · ${bytes(size)}`];
     this.slot("file").replaceChildren(...facts);
-    this.slot("notices").replaceChildren(...notices.map((notice) => element("li", ...sentence(notice))));
+    this.slot("notices").replaceChildren(...notices.map((notice) => element("li", ...sentence(notice, this.errors.names))));
   }
 
-  showSecret(preview, { name, size }) {
-    const view = preview
-      ? Object.assign(element("img"), { src: preview, alt: "The secret picture" })
-      : element("p", element("b", name), `${bytes(size)}, bit for bit`);
-    this.slot("secret").replaceChildren(view);
+  showSecret(preview, { text, files }) {
+    const picture = preview && Object.assign(element("img"), { src: preview, alt: "The secret picture" });
+    const message = text !== null && Object.assign(element("pre", text), { dir: "auto", tabIndex: 0 });
+    this.slot("secret").replaceChildren(picture || message || fileList(files));
   }
 
   async #run() {
     this.#reset();
-    this.#clearErrors("[data-error]");
-    if (!this.#complete()) return this.#focusError();
+    if (!this.#complete()) return this.errors.focusFirst();
+    this.errors.clear();
     const { signal } = (this.#running = new AbortController());
-    const body = new FormData(this.form);
-    this.prepare(body);
     this.row.show({ label: "Waiting" });
     try {
-      this.render(await call(this.verb, body, signal, (step) => this.row.show(step)));
+      this.render(await call(this.verb, this.fields, signal, (step) => this.row.show(step)));
+      // Until its pictures have their sizes, the page may be too short to scroll to the result.
+      await Promise.allSettled([...this.panel.querySelectorAll(".result img")].map((image) => image.decode()));
+      signal.throwIfAborted();
+      this.#finish();
       this.#showResult(true);
+      this.panel.querySelector(".result").scrollIntoView({ block: "nearest" });
       this.panel.querySelector("h2").focus();
     } catch (problem) {
       if (signal.aborted) return;
-      this.showError(problem.field, problem.message);
-      this.#focusError();
+      this.#finish();
+      this.errors.show(Object.assign(problem, this.reword(problem)));
+      this.errors.focusFirst();
     }
-    this.row.show(null);
   }
 
   #complete() {
-    const inputs = [...this.form.querySelectorAll("[type=file], [name=passphrase]:enabled")];
-    const missing = inputs.filter((input) => !input.value);
-    for (const { name, type } of missing) {
-      this.showError(name, type === "file" ? `choose a ${name === "stego" ? "picture" : name}` : "type a passphrase");
-    }
+    const inputs = [...this.form.querySelectorAll(":enabled[data-missing]")];
+    const missing = inputs.filter((input) => !(input.closest("file-field")?.chosen ?? input.value).length);
+    for (const { name, dataset } of missing) this.errors.show({ field: name, words: dataset.missing });
     return missing.length === 0;
   }
 
-  #focusError() {
-    this.form.querySelector("[aria-invalid]")?.focus();
-  }
-
-  #clearErrors(selector) {
-    for (const place of this.form.querySelectorAll(selector)) {
-      place.replaceChildren();
-      this.form.querySelector(`[aria-describedby="${place.id}"]`)?.removeAttribute("aria-invalid");
-    }
+  #finish() {
+    this.#running = null;
+    this.row.show(null);
   }
 
   #reset() {
     this.#running?.abort();
-    this.row.show(null);
+    this.#finish();
     this.#showResult(false);
     URL.revokeObjectURL(this.slot("download")?.href);
+    for (const part of this.panel.querySelectorAll("[data-when]")) {
+      part.hidden = part.disabled = !this.form.querySelector(part.dataset.when);
+    }
   }
 
   #showResult(shown) {
