@@ -2,7 +2,7 @@
 
     python benchmarks/adversarial.py PHOTOS TEST_PHOTOS CHART.png [--steps 20 --pairs 4]
 
-It takes over an hour of CPU; --steps tries the chain. Finished work is kept in --runs, so the command resumes.
+It takes over an hour of CPU; --steps tries the chain. Finished work is kept in --runs, so it resumes.
 """
 
 import argparse

@@ -35,7 +35,7 @@ def linear_scores(features, scored=None):
 
 
 def network_scores(photos, scored, networks, steps, random):
-    """[cover or stego, photo] of the first `scored` photos. Each fold's network trains on from where it is."""
+    """[cover or stego, photo] of the first `scored` photos. Each fold's network goes on training."""
     scores = np.zeros((2, scored))
     for fold, network in enumerate(networks):
         held_out = range(fold, scored, FOLDS)

@@ -64,10 +64,10 @@ def prepare(photos, width, height):
 
 
 def start():
+    import click  # noqa: F401
     import numpy  # noqa: F401
     import onnxruntime  # noqa: F401
     import PIL.Image  # noqa: F401
-    import typer  # noqa: F401
 
     from higan.envelope.credentials import Passphrase
     from higan.envelope.sealing import Scheme

@@ -4,14 +4,14 @@ import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+from click import argument, command, option
 
 import higan
-from higan.cli.locks import PassphraseFile, get_passphrase
+from higan.cli.locks import get_passphrase, passphrase_option
 from higan.cli.streams import STANDARD, check_paths, read_message, source
-from higan.cli.terminal import AsJson, Force, Model, print_json, progress_bar, tell
+from higan.cli.terminal import PATH, force_option, json_option, model_option, print_json, progress_bar, tell
 from higan.errors import OutputError, UsageError
 from higan.files import counted, shown
 
@@ -19,55 +19,47 @@ if TYPE_CHECKING:
     from higan.api.results import Hidden, HiddenParts
 
 
+@command
+@argument("cover", type=PATH)
+@argument("secrets", type=PATH, nargs=-1)
+@option(
+    "--output", "-o", type=PATH, required=True,
+    help="A .jpg, .png, .webp, .bmp or .tiff; a folder for many covers; or -.",
+)  # fmt: skip
+@option("--text", is_flag=True, help="Hide a message, typed or from standard input.")
+@option(
+    "--recipient", "-r", "recipients", multiple=True, help="A public key, age1…, in place of a passphrase."
+)
+@option("--method", help="stealth (default); robust, for chat apps; neural, for a full-size picture.")
+@option("--exact", is_flag=True, help="Hide a picture as the file that it is.")
+@option("--allow-detectable", is_flag=True, help="Go past the cover's quiet limit.")
+@option("--rate", type=float, help="Bits a cover pixel for a picture, in place of the quiet limit.")
+@option("--keep-metadata", is_flag=True, help="Keep the cover's EXIF, location included.")
+@option("--format", "file_format", help="For -o - (default: png) or a folder (default: each cover's).")
+@model_option
+@passphrase_option
+@force_option
+@json_option
 def hide(
-    cover: Annotated[
-        Path, Argument(help="The photo that will be seen, or a folder of them; - for standard input.")
-    ],
-    output: Annotated[
-        Path,
-        Option("--output", "-o", help="A .jpg, .png, .webp, .bmp or .tiff; a folder for many covers; or -."),
-    ],
-    secrets: Annotated[
-        list[Path] | None,
-        Argument(help="A picture, a file, or several files and folders; - for standard input."),
-    ] = None,
-    text: Annotated[bool, Option("--text", help="Hide a message, typed or from standard input.")] = False,
-    recipients: Annotated[
-        list[str] | None, Option("--recipient", "-r", help="A public key, age1…, in place of a passphrase.")
-    ] = None,
-    method: Annotated[
-        str | None, Option(help="stealth (default); robust, for chat apps; neural, for a full-size picture.")
-    ] = None,
-    exact: Annotated[bool, Option("--exact", help="Hide a picture as the file that it is.")] = False,
-    allow_detectable: Annotated[
-        bool, Option("--allow-detectable", help="Go past the cover's quiet limit.")
-    ] = False,
-    rate: Annotated[
-        float | None, Option(help="Bits a cover pixel for a picture, in place of the quiet limit.")
-    ] = None,
-    keep_metadata: Annotated[
-        bool, Option("--keep-metadata", help="Keep the cover's EXIF, location included.")
-    ] = False,
-    file_format: Annotated[
-        str | None, Option("--format", help="For -o - (default: png) or a folder (default: each cover's).")
-    ] = None,
-    model: Model = None,
-    passphrase_file: PassphraseFile = None,
-    force: Force = False,
-    as_json: AsJson = False,
-) -> None:
-    """Hide a picture, a message or files in a photo, or across a folder of photos."""
+    cover: Path, secrets: tuple[Path, ...], output: Path, text: bool, recipients: tuple[str, ...],
+    file_format: str | None, passphrase_file: Path | None, force: bool, as_json: bool, **options: Any,
+) -> None:  # fmt: skip
+    """Hide a picture, a message or files in a photo, or across a folder of photos.
+
+    COVER is the photo that will be seen, or a folder of them. SECRETS is a picture, a file, or several
+    files and folders. For either, - stands for standard input.
+    """
     from higan.api.choices import needs_passphrase
     from higan.api.gathering import check_exists
 
-    secrets, many = secrets or [], os.path.isdir(cover)
+    many = os.path.isdir(cover)
     if text == bool(secrets):  # never quoted, since they may be the message
         raise UsageError(
             "--text reads the message from the terminal or standard input, never from an argument"
             if text
             else "name what to hide, or give --text"
         )
-    if len(recipients or ()) > 1:
+    if len(recipients) > 1:
         raise UsageError("a stego has one recipient: hide the secret again, in another photo, for the next")
     if STANDARD in secrets and len(secrets) > 1:
         raise UsageError("standard input cannot be one of several secrets")
@@ -77,14 +69,13 @@ def hide(
     inputs = [cover, *secrets, passphrase_file, STANDARD if text else None]
     check_paths(inputs, None if many else output, force=force, as_json=as_json)
     secret: Any = higan.Text(read_message()) if text else secrets if len(secrets) > 1 else source(secrets[0])
-    needed = needs_passphrase(model, method) and not recipients
+    needed = needs_passphrase(options["model"], options["method"]) and not recipients
     passphrase = get_passphrase(passphrase_file, needed=needed, new=True)
 
     with progress_bar():
         hidden = higan.hide(
             source(cover), secret, passphrase=passphrase, recipient=recipients[0] if recipients else None,
-            method=method, model=model, rate=rate, exact=exact, format=file_format,
-            allow_detectable=allow_detectable, keep_metadata=keep_metadata,
+            format=file_format, **options,
         )  # fmt: skip
         if output == STANDARD:
             sys.stdout.buffer.write(hidden.to_bytes())
@@ -93,13 +84,11 @@ def hide(
     _report(hidden, output, as_json)
 
 
-def capacity(
-    cover: Annotated[Path, Argument(help="A picture.")],
-    file_format: Annotated[
-        str | None, Option("--format", help="The stego's, such as jpg or png. Default: both.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
+@command
+@argument("cover", type=PATH)
+@option("--format", "file_format", help="The stego's, such as jpg or png. Default: both.")
+@json_option
+def capacity(cover: Path, file_format: str | None, as_json: bool) -> None:
     """Say what each method can hide in a cover."""
     from higan.pictures import read_picture
 
@@ -129,11 +118,11 @@ def capacity(
         )
 
 
-def demo(
-    output: Annotated[Path, Option("--output", "-o", help="A folder.")] = Path("demo"),
-    model: Model = None,
-    force: Force = False,
-) -> None:
+@command
+@option("--output", "-o", type=PATH, default="demo", show_default=True, help="A folder.")
+@model_option
+@force_option
+def demo(output: Path, model: str | None, force: bool) -> None:
     """Hide one bundled photo in another, bring it back, and draw a contact sheet."""
     from higan.api.choices import needs_passphrase
     from higan.api.demo import PASSPHRASE, run_demo, stego_name

@@ -1,27 +1,28 @@
 """Commands that look at pictures: detect and compare."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option
+from click import argument, command, option
 
 import higan
 from higan.cli.streams import STANDARD, source
-from higan.cli.terminal import AsJson, print_json, tell
+from higan.cli.terminal import PATH, json_option, print_json, tell
 from higan.errors import InputError, ModelError
 from higan.files import shown
 
 
-def detect(
-    paths: Annotated[list[Path], Argument(help="Pictures, or folders to search in depth.")],
-    model: Annotated[str | None, Option(help="A detector that `higan train` wrote.", metavar="PATH")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Score pictures for signs of hiding. "Not flagged" proves nothing."""
+@command
+@argument("paths", type=PATH, nargs=-1, required=True)
+@option("--model", metavar="PATH", help="A detector that `higan train` wrote.")
+@json_option
+def detect(paths: tuple[Path, ...], model: str | None, as_json: bool) -> None:
+    """Score pictures or folders for signs of hiding. "Not flagged" proves nothing."""
     from higan.pictures import find_pictures
 
-    pictures = paths if paths == [STANDARD] else find_pictures(paths)
+    pictures = [STANDARD] if paths == (STANDARD,) else find_pictures(paths)
     if not pictures:
         raise InputError("there are no pictures to look at")
     rows: list[dict[str, Any]] = []
@@ -42,10 +43,14 @@ def detect(
     if as_json:
         print_json(rows)
     if all("error" in row for row in rows):
-        raise Exit(InputError.exit_code)
+        sys.exit(InputError.exit_code)
 
 
-def compare(first: Path, second: Path, as_json: AsJson = False) -> None:
+@command
+@argument("first", type=PATH)
+@argument("second", type=PATH)
+@json_option
+def compare(first: Path, second: Path, as_json: bool) -> None:
     """PSNR, SSIM and pixel error between two pictures of one size."""
     from higan.pictures import read_picture, to_srgb
     from higan.pictures.metrics import quality

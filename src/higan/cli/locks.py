@@ -4,22 +4,25 @@ import getpass
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+from click import command, option
 
 import higan
-from higan.cli.terminal import is_terminal, tell
+from higan.cli.terminal import PATH, is_terminal, tell
 from higan.errors import InputError, UsageError
 from higan.files import read_file, shown
 
 PASSPHRASE_VARIABLE = "HIGAN_PASSPHRASE"
-PassphraseFile = Annotated[
-    Path | None, Option(help="Read the passphrase from this file, not from HIGAN_PASSPHRASE or a prompt.")
-]
+passphrase_option = option(
+    "--passphrase-file",
+    type=PATH,
+    help="Read the passphrase from this file, not from HIGAN_PASSPHRASE or a prompt.",
+)
 
 
-def keygen(output: Annotated[Path, Option("--output", "-o", help="A new file for the secret key.")]) -> None:
+@command
+@option("--output", "-o", type=PATH, required=True, help="A new file for the secret key.")
+def keygen(output: Path) -> None:
     """Make a key pair, and print the public key that senders give to `hide -r`."""
     identity = higan.keygen()
     if output == Path("-"):

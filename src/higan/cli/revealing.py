@@ -3,14 +3,23 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+from click import argument, command, option
 
 import higan
-from higan.cli.locks import PassphraseFile, get_passphrase
+from higan.cli.locks import get_passphrase, passphrase_option
 from higan.cli.streams import STANDARD, check_paths, source
-from higan.cli.terminal import AsJson, Force, Model, is_terminal, print_json, progress_bar, tell
+from higan.cli.terminal import (
+    PATH,
+    force_option,
+    is_terminal,
+    json_option,
+    model_option,
+    print_json,
+    progress_bar,
+    tell,
+)
 from higan.errors import UsageError
 from higan.files import shown, shown_text
 
@@ -18,22 +27,23 @@ if TYPE_CHECKING:
     from higan.api.results import Found
 
 
+@command
+@argument("stegos", type=PATH, nargs=-1, required=True)
+@option("--output", "-o", "target", help="A file; a folder, to keep stored names; or - for standard output.")
+@option("--identity", "-i", type=PATH, help="A secret key's file, in place of a passphrase.")
+@option("--info", is_flag=True, help="Say what is there, and write nothing.")
+@model_option
+@passphrase_option
+@force_option
+@json_option
 def reveal(
-    stegos: Annotated[list[Path], Argument(help="A picture, several, or a folder; - for standard input.")],
-    target: Annotated[
-        str | None,
-        Option("--output", "-o", help="A file; a folder, to keep stored names; or - for standard output."),
-    ] = None,
-    identity: Annotated[
-        Path | None, Option("--identity", "-i", help="A secret key's file, in place of a passphrase.")
-    ] = None,
-    info: Annotated[bool, Option("--info", help="Say what is there, and write nothing.")] = False,
-    model: Model = None,
-    passphrase_file: PassphraseFile = None,
-    force: Force = False,
-    as_json: AsJson = False,
-) -> None:
-    """Bring back what a picture holds, or a set of pictures."""
+    stegos: tuple[Path, ...], target: str | None, identity: Path | None, info: bool, model: str | None,
+    passphrase_file: Path | None, force: bool, as_json: bool,
+) -> None:  # fmt: skip
+    """Bring back what a picture holds, or a set of pictures.
+
+    STEGOS is a picture, several, or a folder; - stands for standard input.
+    """
     from higan.api.choices import needs_passphrase
 
     if info and target:

@@ -6,9 +6,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
-from typer import Option
+import click
 
 from higan.errors import UsageError
 from higan.work import reporting_to
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Model = Annotated[str | None, Option(help="`paper`, or a folder that `higan train` wrote.", metavar="PATH")]
-Force = Annotated[bool, Option("--force", help="Replace an existing output.")]
+PATH = click.Path(path_type=Path, readable=False)  # unchecked: our own errors say more
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+model_option = click.option("--model", metavar="PATH", help="`paper`, or a folder that `higan train` wrote.")
+force_option = click.option("--force", is_flag=True, help="Replace an existing output.")
 
 BAR_AFTER_SECONDS = 0.7
 
