@@ -166,3 +166,11 @@ def test_a_cover_compressed_twice_keeps_the_gaps_in_its_histograms():
     )
     assert capacity(cover).quiet_bytes > 500
     assert np.sum((before == 0) & (after != 0)) < 0.05 * np.sum(before != after)
+
+
+def test_a_short_message_finds_the_one_busy_corner_of_a_large_cover():
+    pixels = np.full((2048, 2560), 120, np.uint8)
+    pixels[-1024:, -1024:] = np.tile(data.grass(), (2, 2))
+    stego = hide(cover := saved(pixels), noise(200))
+    changed = steps(cover, stego).any((0, 1))
+    assert reveal(stego) == noise(200) and changed.sum() == changed[-130:, -130:].sum() > 0

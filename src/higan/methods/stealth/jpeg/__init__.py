@@ -39,7 +39,7 @@ class JpegCarrier(QuietCarrier):
             for ac in (modes[0, 1:], modes[1:]):
                 np.clip(ac, 1 - _MAX_AC, _MAX_AC - 1, out=ac)
         turn = upright_turns(modes)[0]
-        weights = weigh(self.luma, self.jpeg.size, self.rule, turn)
+        weights = weigh(self.luma, self.jpeg.size, self.rule, turn, len(payload) / max(self.picture_bytes, 1))
         message.write(modes, turn, weights, payload, credential, self.picture_bytes)
         return Written(self.jpeg.to_bytes(), self.cover)
 

@@ -1,5 +1,6 @@
 """Which changes are hard to notice. Only the writer asks, so none of this is part of the format."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ _OVERHANG_COST = 30
 _ERROR_POLARITY = 2  # for each step of rounding error; more would cost bits, and gain no quiet
 _TRACE_GAIN = 1.4  # several steps in one block blur more than their slopes foresee
 _CODE_NOISE = 1.15  # a real code follows the odds less closely than an ideal one
+_UNWEIGHED_COST = 1000
+_MIN_SHARE, _MIN_TILES, _HEADROOM = 1 / 4, 4, 3  # the salt and the header are spread over all tiles
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,17 @@ class CostRule:
         return weights
 
 
-def weigh(luma: Component, size: tuple[int, int], rule: CostRule, turn: Turn) -> Floats:
-    """Costs and polarities [2, v, u, rows, columns] of the turned coefficients."""
-    weights = np.empty((2, *turn.view(luma.modes).shape), np.float32)
+def weigh(luma: Component, size: tuple[int, int], rule: CostRule, turn: Turn, load: float) -> Floats:
+    """Costs and polarities [2, v, u, rows, columns] of the turned coefficients.
+
+    `load` is the message's share of the quiet limit.
+    """
+    weights = np.zeros((2, *turn.view(luma.modes).shape), np.float32)
+    weights[0] = _UNWEIGHED_COST
     costs, polarities = map(turn.inverse.view, weights)
     scale = np.float32(_CODE_NOISE) * turn.inverse.signs
 
     def run(tile: Tile) -> None:
-        tile = tile.in_blocks(8)
         inner = (..., *tile.inner)
         cost, polarity = rule(luma.modes[..., *tile.outer])[..., *tile.kept]
         if luma.errors is not None:
@@ -65,11 +71,18 @@ def weigh(luma: Component, size: tuple[int, int], rule: CostRule, turn: Turn) ->
         costs[inner], polarities[inner] = cost, scale * polarity
 
     parts = tiles(*luma.raster.shape, side=_TILE_SIDE, halo=rule.graph.halo, multiple=8)
-    in_parallel("Weighing changes", run, parts)
+    in_parallel("Weighing changes", run, _busiest([tile.in_blocks(8) for tile in parts], luma, load))
     # An encoder fills the blocks that overhang the picture by a rule, which a change would break.
     costs[..., size[1] // 8 :, :] += _OVERHANG_COST
     costs[..., size[0] // 8 :] += _OVERHANG_COST
     return weights
+
+
+def _busiest(parts: list[Tile], luma: Component, load: float) -> list[Tile]:
+    """Weighing is the slow step, so a short message keeps to tiles that could hide three times as much."""
+    count = max(math.ceil(len(parts) * max(_HEADROOM * load, _MIN_SHARE)), _MIN_TILES)
+    texture = (luma.modes[1, 2] != 0) & (luma.modes[2, 1] != 0) & (luma.modes[2, 2] != 0)
+    return sorted(parts, key=lambda tile: -np.count_nonzero(texture[tile.inner]))[:count]
 
 
 def levels(modes: NDArray[Any], steps: NDArray[Any]) -> Floats:
