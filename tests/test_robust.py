@@ -41,6 +41,28 @@ def test_a_full_payload_leaves_the_sky_alone():
     assert np.sqrt(np.mean(change[:350] ** 2)) < 0.7 < 3 < np.sqrt(np.mean(change[450:] ** 2))
 
 
+def test_skin_is_spared():
+    skin, leaf = (222, 170, 145), (160, 200, 145)  # equally bright
+    pores = np.random.default_rng(0).normal(0, 4, (225, 400, 1)).repeat(4, axis=0).repeat(4, axis=1)
+    cover = Picture((np.repeat([skin, leaf], 800, axis=0) + pores).astype(np.uint8))
+    change = (hide(cover, largest_file(cover)).stego.pixels - cover.pixels.astype(float)).mean(axis=2)
+    assert change[:, :750].std() < 1.3 < 2.5 < change[:, 850:].std()
+
+
+def test_a_picture_in_a_smooth_cover_is_told_why_it_shrank():
+    assert "little texture" in hide(flat((1600, 900), "grey"), photo((300, 200))).notices[0]
+
+
+def test_a_small_cover_survives_the_resize_that_it_promises():
+    cover = landscape().resized((900, 600))
+    hidden = hide(cover, photo((300, 200)))
+    assert "resizing down to 720 pixels" in hidden.notices[0]
+    assert (
+        reveal(hidden.stego, Channel("JPEG", 80, 720, UNFILTERED)).picture.size
+        == reveal(hidden.stego).picture.size
+    )
+
+
 def test_a_shorter_secret_changes_less():
     third = File(largest_file(landscape()).data[:1500])
     stegos = full_stego().stego, hide(landscape(), third).stego, noted().stego

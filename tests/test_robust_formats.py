@@ -11,7 +11,7 @@ from robust_helpers import KEY, landscape, photo, reveal
 
 from higan.envelope.credentials import RawKey
 from higan.errors import DamagedError, NewerVersionError, WrongPassphraseError
-from higan.methods.robust.canvas import layout, levels
+from higan.methods.robust.canvas import codes, layout, levels
 from higan.methods.robust.canvas.plans import Planner
 from higan.methods.robust.modulation import Part, modulate
 from higan.methods.robust.tiled import grids, header
@@ -22,6 +22,24 @@ from higan.pictures import Picture
 @given(arrays(np.intp, array_shapes(min_dims=2, max_dims=2, max_side=40), elements=st.integers(0, 5)))
 def test_levels_come_back(cells):
     assert np.array_equal(levels.unpack(levels.pack(cells), *cells.shape), cells)
+
+
+@pytest.mark.parametrize(("bit_count", "message_bytes"), [(96, 0), (1001, 3), (20_000, 1400)])
+def test_a_body_comes_back(bit_count, message_bytes):
+    message = np.random.default_rng(0).bytes(message_bytes)
+    llrs = 1 - 2 * codes.encode_body(message, bit_count).astype(np.float32)
+    assert codes.decode_body(llrs, message_bytes) == message
+    assert codes.decode_body(llrs, bit_count // 8) is None
+
+
+@pytest.mark.parametrize(("flipped", "mended"), [(0.05, True), (0.1, False)])
+def test_a_body_is_corrected_up_to_its_room(flipped, mended):
+    random = np.random.default_rng(0)
+    message = random.bytes(codes.body_room(30_000, 0.7))  # flipping 5% leaves 0.71 of each bit
+    bits = codes.encode_body(message, 30_000) ^ (random.random(30_000) < flipped)
+    assert codes.decode_body(0.47 - 0.94 * bits.astype(np.float32), len(message)) == (
+        message if mended else None
+    )
 
 
 def forged_tiles(body_bytes, tiles, version=1):

@@ -1,5 +1,6 @@
 """Finding a stego that was cropped, turned or screenshotted, in either format."""
 
+import io
 from dataclasses import replace
 from functools import cache
 
@@ -9,10 +10,11 @@ from PIL import Image, ImageDraw
 from robust_helpers import KEY, NOTE, flat, full_stego, hide, landscape, largest_file, noted, photo, reveal
 
 from higan.envelope.credentials import RawKey
+from higan.envelope.payload import unpack
 from higan.errors import NothingFoundError, WrongPassphraseError
 from higan.methods import load_method
 from higan.methods.robust.tiled import grids, writer
-from higan.pictures import Picture
+from higan.pictures import Picture, Upload, read_picture
 from higan.pictures.channel import Channel
 from higan.work import reporting_to
 
@@ -77,6 +79,18 @@ def test_a_note_survives_any_half(box):
     half = cropped(noted().stego, *box)
     assert has_signature(half)
     assert reveal(half, Channel()) == NOTE
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_large_jpeg_is_read_without_decoding_its_colours(orientation):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    stored = noted().stego.resized((3301, 2201)).turned(8 if orientation == 6 else 1)
+    stored.to_image().save(file, "JPEG", exif=exif)
+    stego = read_picture(Upload(file.getvalue(), "large.jpg"), lazy=True)
+    assert has_signature(stego)
+    assert unpack(load_method("robust").extract(stego, RawKey(KEY))) == NOTE
+    assert "pixels" not in vars(stego)
 
 
 def test_a_note_survives_a_crop_that_is_enlarged_and_turned():

@@ -8,8 +8,8 @@ from higan.methods.base import Options
 from higan.methods.carriers import ByteMethod, Carrier
 from higan.methods.robust import finding
 from higan.methods.robust.carrier import LumaCarrier
-from higan.methods.robust.luma import luma_of
 from higan.pictures import Picture, to_srgb
+from higan.pictures.grey import read_luma
 
 
 class Robust(ByteMethod):
@@ -17,14 +17,14 @@ class Robust(ByteMethod):
         return LumaCarrier(cover, options)
 
     def extract(self, stego: Picture, credential: Credential) -> bytes:
-        return _first_whole(finding.in_place(luma_of(stego.pixels)), credential)
+        return _first_whole(finding.in_place(read_luma(stego)), credential)
 
     def search(self, stego: Picture, credential: Credential) -> bytes:
         # A screenshot may come in the colours of the display that showed it.
-        return _first_whole(finding.anywhere(luma_of(to_srgb(stego).pixels)), credential)
+        return _first_whole(finding.anywhere(read_luma(to_srgb(stego))), credential)
 
     def has_signature(self, picture: Picture) -> bool:
-        return finding.at_a_glance(luma_of(picture.pixels))
+        return finding.at_a_glance(picture)
 
 
 def _first_whole(finds: Iterator[finding.Find], credential: Credential) -> bytes:

@@ -10,6 +10,7 @@ from higan.errors import CapacityError
 from higan.methods.base import Options, Written
 from higan.methods.carriers import Carrier
 from higan.methods.robust.canvas import envelope, layout
+from higan.methods.robust.canvas.rehearsal import shortest_side
 from higan.methods.robust.canvas.writer import Writer
 from higan.methods.robust.tiled import body
 from higan.methods.robust.tiled import writer as tiled_writer
@@ -53,13 +54,16 @@ class LumaCarrier(Carrier):
         self.max_bytes = self._offers[-1].room
         roomy = (offer.room for offer in self._offers if offer.room >= offer.enough_for_a_picture)
         self.picture_bytes = next(roomy, self.max_bytes)
+        self._is_cramped = self.max_bytes < _ENOUGH_ON_A_CANVAS and not fixed_grids(cover.size)
 
     def write(self, payload: bytes, credential: Credential) -> Written:
         offer = next(offer for offer in self._offers if offer.room >= len(payload))
         pixels, sturdy = offer.write(credential, payload)
         stego = self.cover.with_pixels(pixels)
-        doubt = "" if sturdy else ", but in so stark a cover only at a JPEG quality of about 70 or more"
+        doubt = "" if sturdy else "; but in so stark a cover, a crop or JPEG under q70 may lose it"
         notices = [*self._notices, f"this stego survives {offer.survives}{doubt}"]
+        if self._is_cramped and 2 * len(payload) > self.max_bytes:  # as a picture that shrank to fit is
+            notices.insert(0, "this cover has little texture, so it holds little; a busier photo holds more")
         if psnr(self.cover.pixels, stego.pixels) < _PLAIN_TO_SEE_DB:
             notices.append(
                 "the cover changed visibly; a busy photo with less pure white or black hides better"
@@ -93,9 +97,10 @@ def _on_a_canvas(cover: Picture, salt_bytes: int) -> list[Offer]:
     def write(credential: Credential, payload: bytes) -> tuple[Uint8s, bool]:
         return writer.write(envelope.seal(payload, credential))
 
+    shortest = shortest_side(max(cover.size))
     forms = (
         (writer.crop_proof_room, "recompression, resizing, screenshots and a crop that keeps half"),
-        (writer.room, "recompression, resizing and screenshots, but not cropping"),
+        (writer.room, f"recompression, resizing down to {shortest} pixels and screenshots, but not cropping"),
     )
     return [Offer(room - overhead, survives, write, _ENOUGH_ON_A_CANVAS) for room, survives in forms]
 

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
+
 from higan.envelope.credentials import Credential
 from higan.methods.robust.canvas import layout, locating
 from higan.methods.robust.canvas import reader as canvas_reader
-from higan.methods.robust.luma import ORIENTATIONS, shrunk, size_of
+from higan.methods.robust.luma import ORIENTATIONS, Orientation, shrunk, size_of
 from higan.methods.robust.tiled import aligning
 from higan.methods.robust.tiled import reader as tiled_reader
-from higan.methods.robust.tiled.grids import LONGEST_FIXED_SIDE, fixed_grids
+from higan.methods.robust.tiled.grids import fixed_grids, scalable_grids
 from higan.methods.robust.tiled.header import Signature
+from higan.pictures import Picture
+from higan.pictures.grey import read_luma
 from higan.work import track
 from higan.work.arrays import Uint8s
 
@@ -18,13 +22,14 @@ Find = Callable[[Credential], bytes]  # a signature that was seen; calling it re
 
 # Long sides to look for the template at. A crop's canvas is large, and one in a screenshot may be small.
 _GLANCE, _LOOKS = 1024, (1600, 2600, 640)
+_PILOTS_SIDE = 640  # as small as leaves them clear
 
 
 def in_place(luma: Uint8s) -> Iterator[Find]:
     """In a stego that was at most recompressed and resized."""
+    yield from _tiled(luma, tiled_reader.signatures(luma))
     if signature := canvas_reader.find(luma, layout.whole_grid(size_of(luma))):
         yield partial(canvas_reader.read, luma, signature)
-    yield from _tiled(luma, tiled_reader.signatures(luma))
 
 
 def anywhere(luma: Uint8s) -> Iterator[Find]:
@@ -37,12 +42,10 @@ def anywhere(luma: Uint8s) -> Iterator[Find]:
         yield from search()
 
 
-def at_a_glance(luma: Uint8s) -> bool:
+def at_a_glance(picture: Picture) -> bool:
     """Whether either format shows in any orientation, or the template in a crop or a screenshot."""
-    small = _for_pilots(luma)
-    return bool(
-        any(any(in_place(way.apply(small))) for way in ORIENTATIONS) or locating.sight(small, _GLANCE)
-    )
+    luma = read_luma(picture, None if fixed_grids(picture.size) else _GLANCE * 3 // 4)
+    return any(_signed_orientations(luma, picture.size, ORIENTATIONS)) or bool(locating.sight(luma, _GLANCE))
 
 
 def _by_template(luma: Uint8s, long_side: int) -> Iterator[Find]:
@@ -56,16 +59,26 @@ def _by_template(luma: Uint8s, long_side: int) -> Iterator[Find]:
 
 
 def _turned(luma: Uint8s) -> Iterator[Find]:
-    small = _for_pilots(luma)
-    for way in ORIENTATIONS[1:]:
-        if any(in_place(way.apply(small))):
-            yield from in_place(way.apply(luma))
+    for way in _signed_orientations(luma, size_of(luma), ORIENTATIONS[1:]):
+        yield from in_place(way.apply(luma))
+
+
+def _signed_orientations(
+    luma: Uint8s, size: tuple[int, int], ways: list[Orientation]
+) -> Iterator[Orientation]:
+    """`size` is the picture's, of which `luma` may be a smaller copy unless it has fixed grids."""
+    small = shrunk(luma, _PILOTS_SIDE)
+    for way in ways:
+        turned = np.ascontiguousarray(way.apply(small))
+        whole = (0, turned.shape[1]), (0, len(turned))
+        canvas = layout.whole_grid(size_of(turned), way.size(size))
+        if (
+            any(tiled_reader.signatures(way.apply(luma), fixed_grids(way.size(size))))
+            or any(tiled_reader.signatures(turned, scalable_grids(size_of(turned), *whole)))
+            or (canvas_reader.may_find(turned, canvas) and canvas_reader.find(turned, canvas))
+        ):
+            yield way
 
 
 def _tiled(luma: Uint8s, signatures: Iterator[Signature]) -> Iterator[Find]:
     return (partial(tiled_reader.read, luma, signature) for signature in signatures)
-
-
-def _for_pilots(luma: Uint8s) -> Uint8s:
-    """As small as leaves them clear, unless they may lie on JPEG's own blocks."""
-    return luma if fixed_grids(size_of(luma)) else shrunk(luma, LONGEST_FIXED_SIDE + 1)

@@ -19,6 +19,9 @@ class Orientation(NamedTuple):
     def apply(self, array: np.ndarray) -> np.ndarray:
         return (array.T if self.transposed else array)[:: self.down, :: self.across]
 
+    def size(self, size: tuple[int, int]) -> tuple[int, int]:
+        return size[::-1] if self.transposed else size
+
 
 ORIENTATIONS = [Orientation(*choice) for choice in product((False, True), (1, -1), (1, -1))]  # upright first
 

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from higan.coding import correction
 from higan.envelope.keys import PUBLIC
 from higan.methods.robust.canvas.texture import by_block
-from higan.methods.robust.failures import CHECK_BYTES, checked, unchecked
 from higan.methods.robust.grid import Grid, planes_of
 from higan.methods.robust.lattice import Sites
 from higan.work.arrays import Floats, Indices, Uint8s
@@ -48,9 +46,11 @@ def grid_at(size: tuple[int, int], across: tuple[float, float], down: tuple[floa
     return Grid(PLANES, True, size, SIDE, SIDE, across, down)
 
 
-def whole_grid(size: tuple[int, int]) -> Grid:
-    """The canvas of a picture that was not cropped."""
-    return grid_at(size, (0, max(size)), (0, max(size)))
+def whole_grid(size: tuple[int, int], original: tuple[int, int] | None = None) -> Grid:
+    """The canvas of a picture that was not cropped. Its `original` size undoes the rounding of a resize."""
+    original = original or size
+    across, down = ((0, max(original) * now / was) for now, was in zip(size, original, strict=True))
+    return grid_at(size, across, down)
 
 
 def blocks_within(size: tuple[int, int]) -> tuple[int, int]:
@@ -62,6 +62,7 @@ def blocks_within(size: tuple[int, int]) -> tuple[int, int]:
     return rows, columns
 
 
+@cache
 def pilots() -> Sites:
     return _sites(_order()[:_PILOTS])
 
@@ -85,20 +86,6 @@ def body(form: Form, levels: Indices) -> Sites:
     double = doubled.ravel()[index]
     single = _sites(index)
     return Sites(index, single.step * (1 + double).astype(np.float32), single.dither, double)
-
-
-def encode(message: bytes, bit_count: int) -> Uint8s:
-    """The bits of a header or a body."""
-    return correction.protect(checked(message), bit_count, offset=0)[PUBLIC.order("robust/2/code", bit_count)]
-
-
-def decode(llrs: Floats, message_bytes: int) -> bytes | None:
-    """The message, or None if the noise is past correcting."""
-    if 8 * (message_bytes + CHECK_BYTES) > llrs.size:
-        return None
-    ordered = np.empty_like(llrs)
-    ordered[PUBLIC.order("robust/2/code", llrs.size)] = llrs
-    return unchecked(correction.recover(ordered, message_bytes + CHECK_BYTES, offset=0))
 
 
 def _sites(index: Indices) -> Sites:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from higan.methods.robust.canvas import layout, levels, template
+from higan.methods.robust.canvas import codes, layout, levels, template
 from higan.methods.robust.canvas.layout import BLOCKS, FORMS, SIDE, Form
 from higan.methods.robust.canvas.texture import CELL, Survey, by_block
 from higan.methods.robust.failures import CHECK_BYTES
@@ -42,13 +42,13 @@ class Plan:
         header = header.ljust(self.form.header_bytes - CHECK_BYTES, b"\0")
         public = (
             (layout.pilots(), layout.pilot_bits()[FORMS.index(self.form)]),
-            (layout.header(self.form), layout.encode(header, self.form.header_sites)),
+            (layout.header(self.form), codes.encode_header(header, self.form.header_sites)),
         )
         by_block = self.compensations.astype(np.float32).ravel()
         parts = [Part(sites, bits, by_block[sites.index % BLOCKS]) for sites, bits in public]
         if not self.form.crop_proof:
             compensation = np.where(self.body.double, _DOUBLE_COMPENSATION, _COMPENSATION).astype(np.float32)
-            parts.append(Part(self.body, layout.encode(envelope, self.body.bit_count), compensation))
+            parts.append(Part(self.body, codes.encode_body(envelope, self.body.bit_count), compensation))
         return parts
 
 
@@ -60,6 +60,7 @@ class Planner:
         self._within = np.outer(np.arange(SIDE) < rows, np.arange(SIDE) < columns)
         survey = Survey(luma_of(pixels), layout.whole_grid(size_of(pixels)))
         self._texture, self._contrast = survey.texture(), survey.contrast()
+        self._body_texture = survey.texture_sparing_skin(pixels)
 
     @cached_property
     def template(self) -> Floats:
@@ -82,7 +83,7 @@ class Planner:
     def levels(self, reticence: float) -> Indices:
         """For each cell of the canvas, if each level asks for `reticence` times its usual texture."""
         hidden = np.minimum(
-            np.digitize(self._texture, _TEXTURES * reticence), np.digitize(self._contrast, _CONTRASTS)
+            np.digitize(self._body_texture, _TEXTURES * reticence), np.digitize(self._contrast, _CONTRASTS)
         )
         hidden[self._cells[0] :] = hidden[:, self._cells[1] :] = 0
         return hidden

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from higan.envelope.credentials import Credential
 from higan.methods.robust import mending
-from higan.methods.robust.canvas import envelope, layout, levels
+from higan.methods.robust.canvas import codes, envelope, layout, levels
 from higan.methods.robust.canvas.layout import BLOCKS, FORMS, SIDE, Form
 from higan.methods.robust.canvas.texture import CELL, Survey, by_block
-from higan.methods.robust.failures import CHECK_BYTES, damaged
+from higan.methods.robust.failures import damaged
 from higan.methods.robust.grid import Grid
 from higan.methods.robust.luma import blurred
 from higan.work.arrays import Floats, Indices, Uint8s
@@ -19,6 +19,7 @@ from higan.work.arrays import Floats, Indices, Uint8s
 _MIN_SIDE = 300  # pixels in a canvas
 _KINDS = [0.15, 1.3, 1.9, 2.6, 4.5]  # textures that part the cells, which were written and harmed unalike
 _SIGNATURE_THRESHOLD = 60  # of a chi-square; an innocent picture passes less than once in 100 million
+_HINT_THRESHOLD = 3.7  # in deviations
 _DOUBT = 0.04  # in pilots a block: how slowly nearby ones outweigh the rest
 _SHIFTS = np.arange(-12, 12, dtype=np.float32) / 24  # of brightness, in steps
 
@@ -59,6 +60,14 @@ class Signature:
         return coherence / (1 - coherence**2)
 
 
+def may_find(luma: Uint8s, grid: Grid) -> bool:
+    """A test that is far quicker than `find`, and passes about one innocent picture in a hundred."""
+    grid, pilots = replace(grid, planes=layout.PLANES[:3]), layout.pilots()
+    presence = grid.presence.ravel()[pilots.index % BLOCKS]
+    fits = np.cos(pilots.phases(grid.read(luma))) * presence
+    return bool((_signs() @ fits).max() > _HINT_THRESHOLD * np.linalg.norm(fits))
+
+
 def find(luma: Uint8s, grid: Grid) -> Signature | None:
     if min(grid.pitch) * SIDE < _MIN_SIDE:
         return None
@@ -75,11 +84,10 @@ def read(luma: Uint8s, signature: Signature, credential: Credential) -> bytes:
 
 
 def read_envelope(luma: Uint8s, signature: Signature) -> bytes | None:
-    size = signature.form.header_bytes - CHECK_BYTES
-    header = layout.decode(signature.header_llrs, size)
+    header = codes.decode_header(signature.header_llrs, signature.form.header_bytes)
     if header is None:
         signature = mended(luma, signature)
-        header = layout.decode(signature.header_llrs, signature.form.header_bytes - CHECK_BYTES)
+        header = codes.decode_header(signature.header_llrs, signature.form.header_bytes)
     if header is None:
         return None
     length = int.from_bytes(header[:2], "big")
@@ -89,7 +97,7 @@ def read_envelope(luma: Uint8s, signature: Signature) -> bytes | None:
     cells = np.zeros((SIDE // CELL, SIDE // CELL), np.intp)
     cells[:rows, :columns] = levels.unpack(int.from_bytes(header[4:], "big"), rows, columns)
     for llrs in body_readings(luma, signature, cells):
-        if (sealed := layout.decode(llrs, length)) is not None:
+        if (sealed := codes.decode_body(llrs, length)) is not None:
             return sealed
     return None
 
@@ -132,6 +140,7 @@ def _weighed(grid: Grid, kinds: Indices, coefficients: Floats) -> Signature:
     )
 
 
+@cache
 def _signs() -> Floats:
     """[form, pilot]"""
     return 1 - 2 * layout.pilot_bits().astype(np.float32)

@@ -1,19 +1,23 @@
 """How much grain each cell of a picture would hide."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from higan.methods.robust.grid import Grid
-from higan.work.arrays import Floats, Uint8s
+from higan.methods.robust.luma import size_of
+from higan.work.arrays import Floats, Mask, Uint8s
 
 CELL = 2  # blocks along a cell's side
 _PATCH = 5  # samples along a patch's side; a block has two patches a side
 _SOFTENED_GAIN = 2.3  # what softening takes from most detail
 _QUIETEST = 12  # of the 36 patches in and around a cell
 _FLATTEST = 3
+_NEUTRAL = np.array([0, 128, 128])[:, None, None]
+_SKIN_DISCOUNTS = (6, 16), (0.2, 1)  # against a patch's own texture
 
 
 class Survey:
@@ -36,11 +40,25 @@ class Survey:
 
         A slope, a straight edge and a lone detail hide no grain in the sky or the cheek beside them.
         """
+        return self._calmest(self._variances, _QUIETEST)
+
+    def texture_sparing_skin(self, pixels: Uint8s) -> Floats:
+        """Less where `pixels`, the whole picture, may be skin: the eye takes grain there for blemishes.
+
+        Stone and wood have the same colours, but are rougher.
+        """
+        colours = Image.fromarray(pixels).resize(size_of(self._variances), Image.Resampling.BOX)
+        discounts = np.interp(np.sqrt(self._variances.clip(0)), *_SKIN_DISCOUNTS).astype(np.float32)
+        return self._calmest(self._variances * np.where(_like_skin(colours), discounts**2, 1), _QUIETEST)
+
+    @cached_property
+    def _variances(self) -> Floats:
+        """Of the steps, by patch."""
         padded = np.pad(self._samples, 2, "edge")
         rows = padded[:-2] + padded[1:-1] + padded[2:]
         softened = (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) * (_SOFTENED_GAIN / 9)
         # A sensor's noise is finer than the grain and hides little of it. Softening tells it from detail.
-        return self._calmest(np.minimum(_roughness(padded[1:-1, 1:-1]), _roughness(softened)), _QUIETEST)
+        return np.minimum(_roughness(padded[1:-1, 1:-1]), _roughness(softened))
 
     def contrast(self) -> Floats:
         """The deviation of the samples themselves, in the flattest squares of three patches a side."""
@@ -60,6 +78,12 @@ class Survey:
 
 def by_block(by_cell: np.ndarray) -> np.ndarray:
     return by_cell.repeat(CELL, axis=0).repeat(CELL, axis=1)
+
+
+def _like_skin(colours: Image.Image) -> Mask:
+    """Skin of any shade lies near one hue."""
+    luma, blue, red = np.asarray(colours.convert("YCbCr"), np.float32).transpose(2, 0, 1) - _NEUTRAL
+    return (luma > 40) & (red > 7) & (red < 45) & (-blue > 0.25 * red) & (-blue < 1.2 * red)
 
 
 def _by_patch(samples: Floats) -> Floats:

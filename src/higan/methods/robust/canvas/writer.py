@@ -9,13 +9,19 @@ from PIL import Image
 from higan.methods.robust.canvas import layout
 from higan.methods.robust.canvas.layout import BLOCKS
 from higan.methods.robust.canvas.plans import Plan, Planner
-from higan.methods.robust.canvas.rehearsal import FADING, RESIZING, Yields, rehearse
+from higan.methods.robust.canvas.rehearsal import (
+    DRAFT_SIDE,
+    FADING,
+    RESIZING,
+    Yields,
+    rehearse,
+    rehearse_full,
+)
 from higan.methods.robust.luma import size_of
 from higan.methods.robust.modulation import modulate
 from higan.pictures.metrics import psnr
 from higan.work.arrays import Uint8s
 
-_DRAFT_SIDE = 1600
 _HEADER_MARGIN = 1.7
 
 # The crop-proof form: its compensation in smooth parts and its caution, gentlest first.
@@ -41,7 +47,7 @@ class Choice(NamedTuple):
 class Writer:
     def __init__(self, pixels: Uint8s) -> None:
         small = Image.fromarray(pixels)
-        small.thumbnail((_DRAFT_SIDE, _DRAFT_SIDE), Image.Resampling.HAMMING, reducing_gap=None)
+        small.thumbnail((DRAFT_SIDE, DRAFT_SIDE), Image.Resampling.HAMMING, reducing_gap=None)
         self._pixels, self._small = pixels, np.asarray(small)
         self._planner = Planner(self._small, layout.blocks_within(size_of(pixels)))
 
@@ -112,7 +118,7 @@ class Writer:
         return best._replace(plan=plan) if plan else None
 
     def _rehearsed(self, plan: Plan, caution: float) -> Choice:
-        return Choice(plan, caution, rehearse(self._written(self._small, plan, caution), plan))
+        return Choice(plan, caution, rehearse_full(self._written(self._small, plan, caution), plan))
 
     def _written(self, pixels: Uint8s, plan: Plan, caution: float, envelope: bytes = b"") -> Uint8s:
         grid = layout.whole_grid(size_of(pixels))

@@ -10,7 +10,8 @@ from higan.work.arrays import Floats, Indices, Uint8s
 _LONGEST_SIDE = 3000  # a larger screenshot is halved
 _RUN = 16  # pixels along an edge that are judged together
 _WINDOW = 36  # runs along which an edge is judged
-_LINES = 48  # the likeliest, each way
+_DEPTH = 64  # pixels to each side of an edge
+_LINES = 56  # the likeliest, each way
 _RECTANGLES = 16
 _BORDER = 0.7  # how much the screenshot's own border counts as an edge
 _MIN_SIDE_EDGE, _MIN_MEAN_EDGE = 0.15, 0.6  # the shares of a rectangle's sides that must show
@@ -54,11 +55,11 @@ def _lines(luma: Uint8s) -> tuple[Indices, Floats, Floats]:
     edges = (steps > 0.4 + 2.5 * np.minimum(near[:-4], near[4:])) & (
         steps >= np.maximum(near[1:-3], near[3:-1])
     )
-    # Text makes many short edges, and a picture a long one.
-    long = edges[:, :-3] & edges[:, 1:-2] & edges[:, 2:-1] & edges[:, 3:]
-    # A bar has one colour on each side of its edge.
-    uneven = np.maximum(np.roll(steps, 8, axis=0), np.roll(steps, -8, axis=0))[:, 1:-2] > 0.2
-    running = (long * (0.3 + uneven)).cumsum(axis=1)
+    flat = (steps < 0.05).cumsum(axis=0, dtype=np.float32)
+    # Bars and lines of text have edges too, but plain colour soon follows on both sides of theirs.
+    reach = np.pad(flat, [(_DEPTH, _DEPTH), (0, 0)], "edge")
+    uneven = 1 - np.minimum(reach[2 * _DEPTH :] - flat, flat - reach[: -2 * _DEPTH]) / _DEPTH
+    running = ((edges[:, 1:] & edges[:, :-1]) * (0.1 + uneven[:, 1:] ** 3)).cumsum(axis=1)
     window = min(_WINDOW, running.shape[1] - 1)
     votes = (running[:, window:] - running[:, :-window]).max(axis=1) + running[:, -1] / 100
     votes[:3] = votes[-3:] = 0
@@ -66,5 +67,4 @@ def _lines(luma: Uint8s) -> tuple[Indices, Floats, Floats]:
     lines = np.sort(peaks[np.argsort(-votes[peaks])[:_LINES]])
     shown = (edges[lines - 1] | edges[lines] | edges[lines + 1]).astype(np.float32)  # an edge may be soft
     totals = np.pad(np.pad(shown, [(1, 1), (0, 0)], constant_values=_BORDER).cumsum(axis=1), [(0, 0), (1, 0)])
-    flat = np.pad((steps < 0.05).cumsum(axis=0, dtype=np.float32).cumsum(axis=1), [(0, 0), (1, 0)])
-    return np.array([0, *lines, len(luma)]), totals, flat
+    return np.array([0, *lines, len(luma)]), totals, np.pad(flat.cumsum(axis=1), [(0, 0), (1, 0)])
