@@ -26,9 +26,9 @@ FORKS = [("table-1", 0), *((name, gamma) for name in DISCRIMINATORS for gamma in
 LENGTHS = {  # by recipe
     "baluja-cpu": {"minutes": 6},
     "xunet": {"minutes": 2},
-    "srnet": {"minutes": 5},
-    "higan-cpu-warm-up": {"minutes": 12},
-    "higan-cpu": {"steps": 1600, "save_every": 400},
+    "srnet": {"minutes": 4},
+    "higan-cpu-warm-up": {"minutes": 10},
+    "higan-cpu": {"steps": 900, "save_every": 300},
     "colournet": {"minutes": 1, "save_every": 100},
 }
 COLUMNS = {

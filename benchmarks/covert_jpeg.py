@@ -1,9 +1,9 @@
-"""Retrain detectors on JPEG stegos of whole camera photos (docs/stealth-jpeg.md).
+"""Retrain detectors on JPEG stegos of whole camera photos (docs/security.md).
 
-    python benchmarks/covert_jpeg.py CAMERA_JPEGS COVERS ROW... [--network] [--csv FILE]
+    python benchmarks/covert_jpeg.py CAMERA_JPEGS COVERS=HIDER... [--network] [--csv FILE]
 
 COVERS is `camera` (the files as they are), `one-table` (scaled by 0.9 and saved at quality 92) or `lossless`
-(those scaled pixels, which higan encodes). A row is a hider, with any multiple of its usual bytes:
+(those scaled pixels, which higan encodes). HIDER may have a multiple of its usual bytes:
 
     stealth, stealth:2    the default at its quiet limit, and at twice that
     RUN, RUN:2            a run of the cost network, at the default's bytes
@@ -17,7 +17,7 @@ With --network a JPEG Xu-Net is retrained too. It goes on from row to row, so pu
 import argparse
 import csv
 import tempfile
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +55,7 @@ def cover_of(path, covers):
         return photo, photo
     scaled = photo.resized(tuple(round(SCALE * side) for side in photo.size))
     saved = read(encode_picture(scaled, "JPEG", quality=QUALITY))
-    return scaled if covers == "lossless" else saved, saved
+    return {"lossless": scaled, "one-table": saved}[covers], saved
 
 
 def non_zero(jpeg):
@@ -85,9 +85,9 @@ def by_tool(tool, clean, size):
         return stego.read_bytes(), size
 
 
-def stego_of(row, given, clean):
+def stego_of(choice, given, clean):
     """The file, and the bytes that it holds."""
-    hider, _, multiple = row.partition(":")
+    hider, _, multiple = choice.partition(":")
     size = int(float(multiple or 1) * hstego_bytes(clean))
     if hider in ("control", "juniward"):
         rate = CONTROL_RATE if hider == "control" else 8 * size / non_zero(clean)[0]
@@ -105,6 +105,13 @@ def features_of(photo):
     return np.array([[dctr(luma[..., 0], 1) for luma in pictures] for pictures in photo])
 
 
+@lru_cache(1)
+def cover_set(photos, name):
+    covers = [cover_of(path, name) for path in find_pictures([photos])]
+    features = [features_of(luma_tiles(clean)) for _, clean in covers]
+    return covers, features, [hstego_bytes(clean) for _, clean in covers]
+
+
 def record(path, row):
     with path.open("a", newline="") as file:
         table = csv.DictWriter(file, row, lineterminator="\n")
@@ -116,7 +123,6 @@ def record(path, row):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("covers", choices=["camera", "one-table", "lossless"])
     parser.add_argument("rows", nargs="+")
     parser.add_argument("--network", action="store_true")
     parser.add_argument("--steps", type=int, default=1500, help="for each row and fold of the network")
@@ -124,11 +130,11 @@ def main():
     options = parser.parse_args()
     torch.manual_seed(0)
 
-    covers = [cover_of(path, options.covers) for path in find_pictures([options.photos])]
-    clean_features = [features_of(luma_tiles(clean)) for _, clean in covers]
-    rules, networks = [hstego_bytes(clean) for _, clean in covers], fresh_networks(JpegXuNet)
+    networks = fresh_networks(JpegXuNet)
     for row in options.rows:
-        files, sizes = zip(*(stego_of(row, *cover) for cover in covers), strict=True)
+        name, hider = row.split("=")
+        covers, clean_features, rules = cover_set(options.photos, name)
+        files, sizes = zip(*(stego_of(hider, *cover) for cover in covers), strict=True)
         stegos = list(map(read, files))
         features = zip(clean_features, (features_of(luma_tiles(stego)) for stego in stegos), strict=True)
         scores = {"DCTR": linear_scores([np.hstack(pair) for pair in features])}
@@ -142,7 +148,7 @@ def main():
             print(f"{row}, {size:,} bytes ({multiple}× HStego's), {detector}: {summary(scored)}", flush=True)
             if options.csv:
                 figures = np.round([*ridge.accuracy(scored), ridge.area_under_curve(scored)], 3)
-                labels = {"covers": options.covers, "row": Path(row).name, "detector": detector}
+                labels = {"covers": name, "hider": Path(hider).name, "detector": detector}
                 numbers = dict(zip(("accuracy", "low", "high", "auc"), figures, strict=True))
                 record(options.csv, labels | {"median_bytes": size, "times_hstego": multiple} | numbers)
 

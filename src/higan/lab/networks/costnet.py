@@ -1,5 +1,7 @@
 """The encoder that tells `stealth` where a change is cheap, and which way it should go."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,25 +21,33 @@ class CostNet(Network):
     kind = "costs"
     multiple = 2
 
-    def __init__(self, filters: int = 16, width: int = 24) -> None:
+    def __init__(
+        self,
+        filters: int = 16,
+        width: int = 24,
+        reach: int = 1,
+        padding: Literal["replicate", "zeros"] = "replicate",
+    ) -> None:
+        """A checkpoint whose recipe has no options has these, so they must not change."""
         super().__init__()
-        window = torch.tensor([0.2, 1, 1, 1, 0.2])
-        self.analysis = nn.Parameter(torch.randn(filters, 3, 5, 5) * window * window[:, None] / 5)
+        self.reach, side = reach, 2 * reach + 1
+        window = torch.where(torch.arange(-reach, reach + 1).abs() > 1, 0.2, 1)
+        self.analysis = nn.Parameter(torch.randn(filters, 3, side, side) * window * window[:, None] / 5)
         self.texture = nn.Sequential(  # at half size, which is four times as fast
-            nn.Conv2d(filters, width, 3, padding=1),
+            nn.Conv2d(filters, width, 3, padding=1, padding_mode=padding),
             nn.ReLU(inplace=True),
-            nn.Conv2d(width, width, 3, padding=2, dilation=2),
+            nn.Conv2d(width, width, 3, padding=reach, dilation=reach, padding_mode=padding),
             nn.ReLU(inplace=True),
         )
         self.gains = nn.Conv2d(width, filters, 1)
         self.correction = nn.Conv2d(width, 1, 1)
-        self.synthesis = nn.Conv2d(filters, 1, 5, padding=2, bias=False)
+        self.synthesis = nn.Conv2d(filters, 1, side, padding=reach, bias=False)
         for layer in (self.gains, self.correction, self.synthesis):
             nn.init.zeros_(layer.weight)
 
     def forward(self, cover: Tensor) -> tuple[Tensor, Tensor]:
         """Each [batch, height, width]: the log of a factor on the fixed cost, and the polarity."""
-        levels = functional.pad(cover * 255 - 128, (2, 2, 2, 2), "reflect")
+        levels = functional.pad(cover * 255 - 128, (self.reach,) * 4, "reflect")
         with torch.autocast(cover.device.type, enabled=False):  # one level must survive
             residuals = functional.conv2d(levels, self.analysis - self.analysis.mean((2, 3), keepdim=True))
         log_energy = (functional.avg_pool2d(residuals * residuals, 4, 2, 1) + 0.25).log()
@@ -52,7 +62,7 @@ class CostNet(Network):
             correction, polarity = self(from_pixels(cover))
             return torch.stack([correction.exp(), polarity], -1)
 
-        return {"costs": GraphSpec(costs, {"cover": example_pixels()}, 12)}
+        return {"costs": GraphSpec(costs, {"cover": example_pixels()}, 4 + 4 * self.reach)}
 
 
 def _bounded(values: Tensor, most: float) -> Tensor:

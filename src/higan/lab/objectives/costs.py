@@ -70,7 +70,7 @@ class CostObjective(Objective):
         choices = Choices.of(cover, fixed, correction, (above + below).detach() / 2)
         rates = torch.empty_like(choices.costs[:, 0]).uniform_(*RATES)
         chances = choices.log_chances(choices.find_lambda(rates)).exp()
-        stego = (cover + direction * _draw(chances).reshape(fixed.shape)[:, None]).clamp(0, 1)
+        stego = (cover + direction * random_steps(chances).reshape(fixed.shape)[:, None]).clamp(0, 1)
         weights = 1 - chances[1].detach().reshape_as(mismatch)
         return stego, 100 * (weights * mismatch).mean() + STRAYING * correction.square().mean()
 
@@ -113,8 +113,8 @@ class Choices(NamedTuple):
         return straight_through(found, -bits(found) / slope).exp()
 
 
-def _draw(chances: Tensor) -> Tensor:
-    """Random steps, with the gradient of noise that has their mean and variance."""
+def random_steps(chances: Tensor) -> Tensor:
+    """Drawn from chances[3, ...], with the gradient of noise that has their mean and variance."""
     down, _, up = chances
     draw = torch.rand_like(down)
     steps = (draw < up).float() - (draw > 1 - down).float()

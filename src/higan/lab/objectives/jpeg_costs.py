@@ -6,7 +6,7 @@ from torch import Tensor
 from higan.lab.jpeg_covers import decoded, jpeg_covers
 from higan.lab.networks import Detector, JpegXuNet
 from higan.lab.objectives.base import Metrics, Objective
-from higan.lab.objectives.costs import BARRED, _draw
+from higan.lab.objectives.costs import BARRED, random_steps
 
 LAMBDAS = (0.5, 1.2)  # as shares of the quiet limit's; the discriminator learns from the loud ones
 ANCHOR = 1.0  # the pull towards the fixed rule, since reversibility leaves a change's overall chance free
@@ -19,28 +19,30 @@ class JpegCostObjective(Objective):
         return {"discriminator": JpegXuNet()}
 
     def step(self, first: Tensor, second: Tensor, number: int, lr_factor: float) -> Metrics:
-        cover, stego, loss, metrics = self._embed(torch.cat([first, second]))
+        cover, stego, loss, bits, metrics = self._embed(torch.cat([first, second]))
         for discriminator in self.discriminators.values():
             if number % self.recipe.generator_steps == 0:
                 metrics["accuracy"] = discriminator.learn(cover, stego, lr_factor)
             if self.recipe.gamma:
                 before, after = discriminator.logits(cover, stego)
-                loss = loss + self.recipe.gamma * (after - before.detach()).square().mean()
+                # For each bit, or it would pay to carry less. Squared, since too clean is as easy to spot.
+                shift = (after - before.detach()).mean() * bits.detach() / bits
+                loss = loss + self.recipe.gamma * shift.square()
         self.descend(loss, lr_factor)
         return metrics | {"loss": loss.item()}
 
     def validate(self, first: Tensor, second: Tensor) -> tuple[Metrics, list[Tensor]]:
-        cover, stego, _, metrics = self._embed(torch.cat([first, second]))
+        cover, stego, _, _, metrics = self._embed(torch.cat([first, second]))
         return metrics, [luma.expand(-1, 3, -1, -1) for luma in (cover, stego, (stego - cover).abs() * 50)]
 
-    def _embed(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor, Metrics]:
-        """The lumas of cover and stego, and how much less likely the steps are backwards, in nats."""
+    def _embed(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Metrics]:
+        """The lumas of cover and stego, how much less likely the steps are backwards, and their entropy."""
         cover, steps = jpeg_covers(pictures)
         lambdas = torch.empty_like(steps[:, :1]).uniform_(*LAMBDAS)
         with torch.set_grad_enabled(self.network.training and self.recipe.gamma > 0):
             forwards = _log_chances(lambdas, *self.network(cover, steps))
             chances = forwards.exp()
-            changes = _draw(chances)
+            changes = random_steps(chances)
         stego, taken = cover + changes, changes.detach().long()[None]
 
         costs, correction, polarities = self.synced(stego.detach(), steps)
@@ -49,7 +51,7 @@ class JpegCostObjective(Objective):
         anchor = ((1 - chances[1].detach()) * correction.square()).mean()
         metrics = {"reversal_loss": reversal.item(), "changed": taken.count_nonzero().item() / taken.numel()}
         before, after = ((decoded(coefficients, steps) + 128) / 255 for coefficients in (cover, stego))
-        return before, after, reversal + ANCHOR * anchor, metrics
+        return before, after, reversal + ANCHOR * anchor, -(chances * forwards).mean(), metrics
 
 
 def _log_chances(lambdas: Tensor, costs: Tensor, correction: Tensor, polarities: Tensor) -> Tensor:

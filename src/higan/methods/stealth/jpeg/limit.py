@@ -14,7 +14,7 @@ from higan.models import Graph
 from higan.pictures.jpeg import Component
 from higan.work.arrays import Floats, Indices
 
-_SHARE = 0.8  # of an ideal code's bits; a real code needs 0.9
+_SHARE = 0.69  # of an ideal code's bits: a real code reaches 0.9, and the rest is calibration
 _MAX_RATE = 0.3  # bits a coefficient, which only noise reaches
 # A detector gains from every pixel (Ker 2007). So λ is lower for small covers, and the limit of large
 # ones grows as the square root.
