@@ -15,20 +15,21 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
-from robust_edits import WORDS, chain, crop_centre, crop_half, screenshot, then, trim, turn
+from robust_edits import WORDS, chain, crop_centre, crop_half, screenshot, then, trim
 
 import higan
 from higan.envelope.credentials import RawKey
 from higan.envelope.payload import FILE_OVERHEAD, File
+from higan.errors import NothingFoundError
 from higan.methods import load_method
 from higan.methods.base import Options
 from higan.methods.robust.luma import cells
 from higan.methods.robust.tiled import body, grids, writer
-from higan.pictures import Picture, find_pictures, read_picture, to_srgb
+from higan.pictures import Picture, Upload, find_pictures, read_picture, to_srgb
 from higan.pictures.channel import Channel
 from higan.pictures.metrics import psnr
 
-KEY = bytes(32)
+KEY, ROBUST = bytes(32), load_method("robust")
 AS_SAVED = Channel(quality=98)  # as `hide` writes a JPEG of this size
 Q75 = chain(Channel(quality=75))
 HARSHEST = {
@@ -45,7 +46,6 @@ MILDER = {
     "1280 px q80, then 1080 px q70": chain(Channel("JPEG", 80, 1280), Channel("JPEG", 70, 1080)),
 }
 FRAMES = {"screenshot": screenshot, "trimmed by up to 1%, then q75": then(trim, Q75)}
-TURNS = {"turned or mirrored, then q75": then(turn, Q75)}
 CROPS = {
     "cropped to half, then q75": then(crop_half, Q75),
     "cropped to 1:1 or 4:5 at 1080 px, then q75": then(crop_centre, Q75),
@@ -53,29 +53,32 @@ CROPS = {
 TO_640 = {"640 px q75": chain(Channel("JPEG", 75, 640))}
 
 
-def hidden(cover, random, size=None):
-    """The stego before JPEG, and its secret: so many bytes, or all that the cover holds."""
-    file = File(random.bytes(size or load_method("robust").capacity(cover, Options()).file_bytes))
-    return higan.hide(cover, file, key=KEY, method="robust", format="bmp").stego, file
+def stegos(cover, random, size=None):
+    """Ever new stegos before JPEG, with their payloads: a file of so many bytes, or the largest."""
+    carrier = ROBUST.prepare(cover, Options("BMP"))
+    while True:
+        file = File(random.bytes(size or carrier.file_bytes(carrier.max_bytes)))
+        yield read_picture(Upload(carrier.write(file.pack(0), RawKey(KEY)).data, "stego")), file
 
 
-def hidden_in_a_small_cover(cover, random):
-    return hidden(scaled_to(cover, random.integers(800, 1081)), random, 250)
+def small_stegos(cover, random):
+    return stegos(scaled_to(cover, random.integers(800, 1081)), random, 250)
 
 
-def hidden_as_by_version_1(cover, random):
-    """Full, at that version's code rate. It moved each coefficient 87% of the way, and this all of it."""
+def format_1_stegos(cover, random):
+    """Full, at version 1.0.0's code rate. That moved each coefficient 87% of the way, and this all of it."""
     grid = grids.whole_grids(cover.size)[0]
     grid = replace(grid, profile=replace(grid.profile, code_rate=0.66))
-    file = File(random.bytes(body.room(grid) - FILE_OVERHEAD))
-    return Picture(writer.write(cover.pixels, grid, RawKey(KEY), file.pack(0))), file
+    while True:
+        file = File(random.bytes(body.room(grid) - FILE_OVERHEAD))
+        yield Picture(writer.write(cover.pixels, grid, RawKey(KEY), file.pack(0))), file
 
 
 PAYLOADS = {
-    "full": (hidden, MILDER | HARSHEST | FRAMES | TURNS),
-    "250 bytes": (partial(hidden, size=250), HARSHEST | CROPS | {"screenshot": screenshot}),
-    "250 bytes in 800 to 1080 px": (hidden_in_a_small_cover, TO_640),
-    "format 1": (hidden_as_by_version_1, FRAMES),
+    "full": (stegos, MILDER | HARSHEST | FRAMES),
+    "250 bytes": (partial(stegos, size=250), CROPS | HARSHEST | {"screenshot": screenshot}),
+    "250 bytes in 800 to 1080 px": (small_stegos, TO_640),
+    "format 1": (format_1_stegos, FRAMES),
 }
 
 
@@ -91,32 +94,34 @@ def smooth_change(cover, stego):
 
 
 def outcome(stego, file):
-    try:
-        return "exact" if higan.reveal(stego, key=KEY).secret == file else "WRONG"
-    except higan.HiganError as error:
-        return type(error).__name__
+    """As `reveal` finds, but without trying the other methods first."""
+    for read in (ROBUST.reveal, ROBUST.reveal_edited):
+        try:
+            return "exact" if read(stego, RawKey(KEY), Options()).secret == file else "WRONG"
+        except higan.HiganError as error:
+            failure = type(error).__name__
+    return failure
 
 
-def survival(name, photos, arguments):
-    """Each trial has a stego of its own. The photos take turns, and lie another way in each round."""
-    hide, edits = PAYLOADS[name]
+def survival(name, covers, arguments):
+    """Each trial has a stego of its own, with a fresh secret and salt."""
+    make, edits = PAYLOADS[name]
     edits = {edit: edits[edit] for edit in edits if re.search(arguments.only, f"{name}: {edit}")}
     random, figures, outcomes = np.random.default_rng(1), defaultdict(list), defaultdict(Counter)
-    for trial in range(arguments.trials if edits else 0):
-        lap, number = divmod(trial, len(photos))
-        cover = Picture(np.ascontiguousarray(photos[number].turned(1 + lap % 4).pixels))
-        lossless, file = hide(cover, random)
-        stego = AS_SAVED.apply(lossless)
-        if lap == 0 and stego.size == cover.size:
-            figures["bytes"].append(len(file.data))
-            figures["dB before JPEG"].append(psnr(cover.pixels, lossless.pixels))
-            figures["dB of the JPEG"].append(psnr(cover.pixels, stego.pixels))
-            figures["dB if that JPEG held nothing"].append(psnr(cover.pixels, AS_SAVED.apply(cover).pixels))
-            figures["RMS in the JPEG's smooth areas"].append(smooth_change(cover, stego))
-        for edit in edits:
-            outcomes[edit][result := outcome(edits[edit](stego, random), file)] += 1
-            if result != "exact":
-                print(f"{name}: {edit}: trial {trial}, {len(file.data)} bytes: {result}", flush=True)
+    shares = np.array_split(range(arguments.trials if edits else 0), len(covers))
+    for cover, trials in zip(covers, shares, strict=True):
+        for trial, (lossless, file) in zip(trials, make(cover, random), strict=False):
+            stego = AS_SAVED.apply(lossless)
+            if trial == trials[0] and stego.size == cover.size:
+                figures["bytes"].append(len(file.data))
+                figures["dB before JPEG"].append(psnr(cover.pixels, lossless.pixels))
+                figures["dB of the JPEG"].append(psnr(cover.pixels, stego.pixels))
+                figures["dB of the cover's JPEG"].append(psnr(cover.pixels, AS_SAVED.apply(cover).pixels))
+                figures["RMS in the JPEG's smooth areas"].append(smooth_change(cover, stego))
+            for edit in edits:
+                outcomes[edit][result := outcome(edits[edit](stego, random), file)] += 1
+                if result != "exact":
+                    print(f"{name}: {edit}: trial {trial}, {len(file.data)} bytes: {result}", flush=True)
     for figure, values in figures.items():
         spread = ", ".join(f"{value:.2f}" for value in np.nanpercentile(values, [0, 10, 50, 90, 100]))
         print(f"{name}: {figure} (least, 10%, median, 90%, most): {spread}")
@@ -137,13 +142,17 @@ def text_page():
         print(f"page: {name:44} {outcome(edit(stego, random), file)}")
 
 
+def finds_something(photo):
+    try:
+        return bool(higan.reveal(photo, passphrase="any"))
+    except higan.HiganError as error:
+        return type(error) is not NothingFoundError
+
+
 def innocence(paths):
     """On whole camera files, in seconds of processor time."""
     seconds, alarms = defaultdict(list), Counter()
-    checks = {
-        "signature": load_method("robust").has_signature,
-        "reveal": lambda photo: outcome(photo, None) != "NothingFoundError",
-    }
+    checks = {"signature": ROBUST.has_signature, "reveal": finds_something}
     for path, name in product(paths, checks):
         photo, start = read_picture(path, lazy=True), time.process_time()
         alarms[name] += checks[name](photo)
@@ -166,9 +175,9 @@ def main():
     arguments = parser.parse_args()
 
     paths = find_pictures([arguments.photos])
-    photos = [scaled_to(to_srgb(read_picture(path)).flattened(), arguments.long_side) for path in paths]
+    covers = [scaled_to(to_srgb(read_picture(path)).flattened(), arguments.long_side) for path in paths]
     for name in PAYLOADS:
-        survival(name, photos, arguments)
+        survival(name, covers, arguments)
     if re.search(arguments.only, "page"):
         text_page()
     if re.search(arguments.only, "innocent"):

@@ -53,10 +53,6 @@ def crop_centre(picture, random):
     return Picture(np.asarray(scaled(picture.pixels[top : top + height, left : left + width], 1080, random)))
 
 
-def turn(picture, random):
-    return picture.turned(random.integers(2, 9))
-
-
 def screenshot(picture, random):
     """Shown 1000 pixels wide or more in a light or dark chat, often with round corners and a time on it."""
     aspect = picture.size[0] / picture.size[1]

@@ -60,7 +60,7 @@ class LumaCarrier(Carrier):
         offer = next(offer for offer in self._offers if offer.room >= len(payload))
         pixels, sturdy = offer.write(credential, payload)
         stego = self.cover.with_pixels(pixels)
-        doubt = "" if sturdy else "; but in so stark a cover, a crop or JPEG under q70 may lose it"
+        doubt = "" if sturdy else "; but in so stark or small a cover, a crop or harsh JPEG may lose it"
         notices = [*self._notices, f"this stego survives {offer.survives}{doubt}"]
         if self._is_cramped and 2 * len(payload) > self.max_bytes:  # as a picture that shrank to fit is
             notices.insert(0, "this cover has little texture, so it holds little; a busier photo holds more")
