@@ -30,7 +30,7 @@ from higan.web.gate import MAX_HELD_REQUESTS, MAX_REQUEST_BYTES
 from higan.web.uploads import MAX_FILES
 
 
-def photo(name, format="PNG", size=(512, 384), **options):
+def photo(name, format="PNG", size=(320, 240), **options):
     buffer = BytesIO()
     Image.fromarray(getattr(photos, name)()).resize(size).save(buffer, format, quality=90, **options)
     return buffer.getvalue()

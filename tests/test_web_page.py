@@ -5,6 +5,7 @@ import base64
 import os
 import re
 import shutil
+from functools import cache
 from io import BytesIO
 
 import numpy as np
@@ -29,6 +30,7 @@ from test_web_api import (
 import higan
 from higan.api.demo import SAMPLE_COVER
 from higan.methods import DEFAULT_METHOD, FOR_CHAT_APPS, METHODS
+from higan.methods.robust.tiled.grids import LONGEST_FIXED_SIDE
 from higan.pictures import Upload
 from higan.pictures.metrics import psnr
 from higan.web.gate import MAX_REQUEST_BYTES
@@ -36,6 +38,7 @@ from higan.web.gate import MAX_REQUEST_BYTES
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",  # emulating one would take most of the tests' time
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
@@ -133,9 +136,14 @@ def found_in(file, **lock):
     return higan.reveal(Upload(file[1], file[0]), **lock or {"passphrase": PASSPHRASE})
 
 
-def hidden(secret, **options):
-    options = options if "model" in options else {"passphrase": PASSPHRASE, "format": "jpg"} | options
-    return higan.hide(Upload(JPEG, "cover"), secret, **options).to_bytes()
+def hidden(secret, method=None):
+    cover = Upload(JPEG, "cover")
+    return higan.hide(cover, secret, passphrase=PASSPHRASE, format="jpg", method=method).to_bytes()
+
+
+@cache
+def note(method=None):
+    return hidden(b"a note", method)
 
 
 def drop(page, target, *paths):
@@ -212,8 +220,8 @@ def test_dropped_folders_travel_in_parts(page, tmp_path):
     expect(hide.error("secret")).to_contain_text("more cover")
     drop(page, hide.panel.locator(".drop").first, tmp_path / "photos")
     expect(hide.panel).to_contain_text("3 files")
-    sent = hide.submit().download()
-    *parts, last = unzipped(sent[1]).items()
+    *parts, last = unzipped(hide.submit().download()[1]).items()
+    expect(hide.panel.get_by_text("Unpack the zip")).to_be_visible()
 
     reveal = Tab(page, "Reveal").choose(stego=parts).submit()
     expect(reveal.error("stego")).to_contain_text(re.compile(r"Found 2 of 3 parts. Missing: part \d"))
@@ -221,7 +229,6 @@ def test_dropped_folders_travel_in_parts(page, tmp_path):
         reveal.press("Add")
     chooser.value.set_files(_payloads(last))
     assert unzipped(reveal.submit().download()[1]) == files
-    assert unzipped(reveal.choose(stego=sent).submit().download()[1]) == files
     expect(reveal.panel).to_contain_text("papers/deep/er.bin")
 
 
@@ -250,13 +257,27 @@ def test_the_meter_offers_to_go_past_the_quiet_limit(page):
     expect(hide.panel.locator(".notices")).to_contain_text("a detector may find it")
 
 
+def test_a_near_miss_through_a_chat_app_is_told_in_bytes_and_mended_by_a_cover(page):
+    room, hide = (
+        holds(cover := photo("coffee", "JPEG", (636, 480)), FOR_CHAT_APPS).file_bytes,
+        Tab(page, "Hide"),
+    )
+    hide.tick("Through a chat app")
+    hide.choose(cover=("a.jpg", cover), secret=("b", noise(room + 1)))
+    advice = f"{room:,} bytes. Add about 1 more cover like it, or try “As a file”."
+    expect(hide.error("secret")).to_contain_text(advice)
+    hide.choose(cover=[("a.jpg", cover), COVERS[1], ("c.pdf", b"%PDF")])
+    expect(page.locator("#room")).to_contain_text("1 cover cannot be used")
+    expect(hide.error("secret")).to_be_empty()
+
+
 def test_the_choices_say_what_the_methods_can_do(page):
     for name, traits in METHODS.items():
         data = page.locator(f"[name=method][value={name}]").evaluate("(choice) => ({ ...choice.dataset })")
         assert ("keyed" in data, "anySecret" in data) == (traits.keyed, traits.takes_files)
         assert (data.get("format") != "png") == traits.writes_jpeg
         if name == FOR_CHAT_APPS:
-            largest = holds(photo("coffee", "JPEG", (2400, 2400)), name).file_bytes
+            largest = holds(photo("coffee", "JPEG", (LONGEST_FIXED_SIDE,) * 2), name).file_bytes
             assert largest <= int(data["ceiling"])
 
 
@@ -296,9 +317,10 @@ def test_stray_drags_and_pastes_leave_the_secret_alone(page):
 
 @pytest.mark.parametrize("twice", ["Enter in the box", "Enter on the button", "a double click"])
 def test_a_second_press_changes_nothing(page, twice):
-    reveal, jobs = Tab(page, "Reveal").choose(stego=("a.jpg", hidden(b"a note"))), []
+    reveal, jobs = Tab(page, "Reveal").choose(stego=("a.jpg", note())), []
     reveal["passphrase"].fill(PASSPHRASE)
-    page.route("**/api/reveal", lambda route: jobs.append(route))  # held, so that the job is still running
+    page.on("request", lambda request: request.method == "POST" and jobs.append(request))
+    page.route("**/api/reveal", lambda route: None)  # held, so that the job is still running
     if twice == "a double click":
         reveal.button.dblclick(position={"x": reveal.button.bounding_box()["width"] - 20, "y": 20})
     else:
@@ -308,7 +330,16 @@ def test_a_second_press_changes_nothing(page, twice):
     expect(reveal.panel.get_by_role("button", name="Cancel")).to_be_visible()
     with page.expect_response("**/api/reveal"):
         page.unroute("**/api/reveal")
-    assert reveal.download()[1] == b"a note" and len(jobs) <= 1
+    assert reveal.download()[1] == b"a note" and len(jobs) == 1
+
+
+def test_a_double_click_does_not_land_on_what_moves_under_it(page):
+    hide, choosers = Tab(page, "Hide").choose(secret=("a", b"a")), []
+    page.on("filechooser", lambda chooser: choosers.append(chooser))
+    hide.panel.get_by_role("button", name="Secret: Clear").dblclick()  # whose place "Folder" takes
+    with page.expect_file_chooser():
+        hide.panel.locator(".drop").first.click()
+    assert [chooser.element.get_attribute("name") for chooser in choosers] == ["cover"]
 
 
 def test_cancel_ends_a_job(page):
@@ -324,12 +355,13 @@ def test_cancel_ends_a_job(page):
 
 
 def test_reveal_blames_the_picture_unless_the_passphrase_is_known_to_be_wrong(page):
-    reveal, stego = Tab(page, "Reveal"), Image.open(BytesIO(hidden(b"a note")))
-    for picture in (JPEG, png(stego), png(stego.crop((8, 8, 400, 300)))):
-        reveal.choose(stego=("a.png", picture)).submit()
+    reveal, stego = Tab(page, "Reveal"), Image.open(BytesIO(note()))
+    stego.save(resaved := BytesIO(), "JPEG")
+    for picture in (JPEG, resaved.getvalue(), png(stego.crop((8, 8, 200, 150)))):
+        reveal.choose(stego=("a", picture)).submit()
         expect(reveal["stego"]).to_have_accessible_description(re.compile("Nothing found in this picture"))
         expect(reveal["passphrase"]).not_to_have_attribute("aria-invalid", "true")
-    reveal.choose(stego=("a.jpg", hidden(b"a note", method=FOR_CHAT_APPS))).submit("wrong")
+    reveal.choose(stego=("a.jpg", note(FOR_CHAT_APPS))).submit("wrong")
     expect(reveal["passphrase"]).to_have_accessible_description(re.compile("does not open it"))
     expect(reveal["passphrase"]).to_be_focused()
 
@@ -396,7 +428,12 @@ def test_errors_stay_beside_their_fields_and_keep_names_as_they_are(page):
     expect(hide.error("secret")).to_be_empty()
     expect(hide.error("cover")).to_have_text(re.compile("^my robust <b>stego.pdf is not a PNG"))
 
-    hide.choose(cover=("used.jpg", hidden(b"old", method=FOR_CHAT_APPS)), secret=("one", b"1"))
+    hide.panel.get_by_label("Keep it bit for bit").uncheck()
+    hide.choose(secret=("vast.png", png(Image.new("1", (10_000, 10_000)))))
+    expect(hide.error("secret")).to_have_text(re.compile("^vast.png is .* tick “Keep it bit for bit”.$"))
+    expect(hide["exact"]).to_be_visible()
+
+    hide.choose(cover=("used.jpg", note(FOR_CHAT_APPS)), secret=("one", b"1"))
     expect(hide.error("cover")).to_have_text(re.compile("already holds a secret.* original photo"))
     expect(hide.panel.locator(".chosen small").last).to_have_text("1 byte")
     hide.choose(cover=("blank.png", png(Image.new("RGB", (256, 256), "white"))))
@@ -448,7 +485,7 @@ def test_black_on_clear_shows_on_a_dark_phone(page):
 
 
 def test_going_back_and_reloading_keep_the_tab(page):
-    reveal = Tab(page, "Reveal").choose(stego=("a.jpg", hidden(b"a note"))).submit()
+    reveal = Tab(page, "Reveal").choose(stego=("a.jpg", note())).submit()
     expect(reveal.link).to_be_visible()
     page.get_by_role("link", name="HTTP API").click()
     expect(page.get_by_role("heading", name="HTTP API")).to_be_visible()
@@ -482,7 +519,7 @@ def test_detect_by_keyboard(page):
         page.keyboard.press(key)
     expect(page.locator("[name=picture]")).to_be_focused()
     detect = Tab(page, "Detect")
-    for picture in (hidden(b"a note", method=FOR_CHAT_APPS), JPEG):
+    for picture in (note(FOR_CHAT_APPS), JPEG):
         detection = higan.detect(Upload(picture, "a.jpg"))
         detect.choose(picture=("a.jpg", picture)).button.press("Enter")
         expect(detect.panel.get_by_role("heading")).to_have_text(detection.verdict.capitalize())

@@ -99,7 +99,6 @@ def _pixels(field: str, upload: Upload) -> int:
         return MAX_PIXELS
     if width * height > MAX_UPLOAD_PIXELS:
         limit = f"the limit of {MAX_UPLOAD_PIXELS // 10**6} megapixels"
-        raise RefusalError(
-            413, f"{shown(upload.name)} is {width}×{height}, over {limit}: scale it down", field
-        )
+        way_out = "scale it down" + ("; exact=true hides it as a file" if field == "secret" else "")
+        raise RefusalError(413, f"{shown(upload.name)} is {width}×{height}, over {limit}: {way_out}", field)
     return width * height

@@ -19,7 +19,8 @@ export function tooLarge({ needed, room, quiet }, covers, choice, field) {
     const cause = `There is too little texture in ${these} to hide this quietly`;
     return { kind, field: "cover", words: `${cause}. Use a busy photo from a camera${end}` };
   }
-  const cause = `The secret takes ${bytes(needed)}, and ${these} ${hold} ${bytes(room)}${quiet ? " quietly" : ""}`;
+  const figure = (count) => (bytes(needed) === bytes(room) ? counted(count, "byte") : bytes(count));
+  const cause = `The secret takes ${figure(needed)}, and ${these} ${hold} ${figure(room)}${quiet ? " quietly" : ""}`;
   return { kind, field, words: `${cause}. ${wayOut(needed, needed / room, covers, choice)}${end}` };
 }
 
@@ -33,5 +34,6 @@ function wayOut(needed, times, { count, size }, choice) {
     const piece = bytes(Math.floor(0.75 * share * needed));
     return `That needs more covers than the page takes at once: split it into files of ${piece}, and hide each by itself`;
   }
-  return `Add about ${counted(Math.ceil(times * count) - count, "more cover")} like ${count > 1 ? "these" : "it"}`;
+  const more = `Add about ${counted(Math.ceil(times * count) - count, "more cover")} like ${count > 1 ? "these" : "it"}`;
+  return choice === DEFAULT_CHOICE ? more : `${more}, or try ${labelOf(DEFAULT_CHOICE)}`;
 }

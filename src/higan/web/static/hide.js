@@ -35,7 +35,7 @@ function render(stego) {
   task.showDownload(stego);
   task.showSecret(received.secret, received);
   task.slot("pair").hidden = task.slot("changes").hidden = inParts;
-  task.slot("parts").hidden = !inParts;
+  task.slot("parts").hidden = task.slot("unpack").hidden = !inParts;
   task.slot("list").replaceChildren(fileList(stego.files));
   panel.querySelector(".views").classList.toggle("landscape", inParts || stego.width > 1.2 * stego.height);
   if (!inParts) showPair(stego);
@@ -47,7 +47,7 @@ function render(stego) {
     : [decibels(received.psnr), `PSNR, at ${received.width}×${received.height}`];
   task.slot("figures").replaceChildren(
     ...(inParts
-      ? [tile("Shared across", counted(stego.files.length, "photo"), "the recipient needs them all")]
+      ? [tile("The secret is in", counted(stego.files.length, "photo"), "the recipient needs all that the zip holds")]
       : [
           tile("Likeness to the cover", decibels(stego.psnr), "PSNR: higher is closer"),
           tile("Pixels changed", percent(previews.changed), `of ${(stego.width * stego.height).toLocaleString("en")}`),

@@ -19,6 +19,16 @@ const detect = new Task("detect", {
   },
 });
 
+// A button can move the form, so the rest of a double click on one does nothing, whatever it lands on.
+let beganOnButton = false;
+function dropRepeatedClick(event) {
+  if (event.detail === 1) beganOnButton = Boolean(event.target.closest("button, a"));
+  if (event.detail < 2 || !beganOnButton) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+addEventListener("click", dropRepeatedClick, { capture: true });
+
 const tabs = [...document.querySelectorAll("[role=tab]")];
 const panels = [...document.querySelectorAll("main > section")];
 

@@ -25,6 +25,13 @@ async function receive(field, transfer) {
   }
 }
 
+/** WebKitGTK leaves a picture out of the paste event, and gives only the address of a copied file. */
+async function receiveWithheld(field) {
+  const [item] = await navigator.clipboard.read();
+  if (item.types.includes("image/png")) field.take([{ file: await item.getType("image/png"), path: "image.png" }]);
+  else if (item.types.includes("text/uri-list")) field.refuse("This browser cannot paste a file. Choose it instead.");
+}
+
 async function walk(entry) {
   const settled = (start) => new Promise(start);
   if (entry.isFile) return [{ file: await settled(entry.file.bind(entry)), path: entry.fullPath.slice(1) }];
@@ -41,17 +48,24 @@ document.addEventListener("dragstart", (event) => {
 });
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => {
-  if (!event.dataTransfer.files.length) return;
-  event.preventDefault();
+  const hasFiles = event.dataTransfer.files.length > 0;
+  if (hasFiles || !isTyping(event.target)) event.preventDefault(); // a browser may leave the page for a dropped link
+  if (!hasFiles) return;
   const { aimed, empty, only } = fields(event.target);
   receive(aimed ?? empty ?? only, event.dataTransfer);
 });
-document.addEventListener("paste", (event) => {
-  const { files, types } = event.clipboardData;
-  if (!files.length || (isTyping(event.target) && types.includes("text/plain"))) return;
-  event.preventDefault(); // in a text box too, where pasting nothing would count as an edit
-  if (isTyping(event.target)) return;
+document.addEventListener("paste", ({ target, clipboardData }) => {
+  if (isTyping(target)) return;
   // The focus rests on the field that was filled last, so an empty one comes first.
   const { aimed, empty, only } = fields(document.activeElement);
-  receive((aimed?.chosen.length ? empty : aimed) ?? aimed ?? empty ?? only, event.clipboardData);
+  const field = (aimed?.chosen.length ? empty : aimed) ?? aimed ?? empty ?? only;
+  if (clipboardData.files.length) receive(field, clipboardData);
+  else if (field && !clipboardData.types.includes("text/plain")) receiveWithheld(field).catch(() => {});
 });
+
+// A picture pasted in a text box types nothing, and yet browsers call that an edit, which would withdraw the result.
+let typedBefore = null;
+document.addEventListener("beforeinput", ({ target }) => (typedBefore = target.value));
+document.addEventListener("input", (event) => {
+  if (event.inputType === "insertFromPaste" && event.target.value === typedBefore) event.stopPropagation();
+}, { capture: true });

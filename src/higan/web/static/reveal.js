@@ -44,6 +44,4 @@ async function makeKey() {
 keyFile.addEventListener("input", () => (publicKey.hidden = true));
 // What was true of one picture is not carried over to the next.
 pictures.addEventListener("input", () => (model.checked &&= !pictures.replaced));
-document.getElementById("keygen").onclick = ({ detail }) => {
-  if (detail < 2) makeKey().catch((problem) => task.errors.show(problem));
-};
+document.getElementById("keygen").onclick = () => makeKey().catch((problem) => task.errors.show(problem));

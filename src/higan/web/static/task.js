@@ -18,9 +18,7 @@ export class Task {
     this.form = this.panel.querySelector("form");
     this.errors = new Errors(this.form);
     this.row = this.form.querySelector("submit-row");
-    // The second half of a double click does nothing, whichever button has moved under it.
-    this.row.cancel.onclick = ({ detail }) => detail > 1 || this.#reset();
-    this.row.submit.onclick = ({ detail }) => detail < 2;
+    this.row.cancel.onclick = () => this.#reset();
     // A download left beside a changed passphrase would not open with it.
     this.form.addEventListener("input", () => this.#reset());
     this.form.onsubmit = (event) => {

@@ -15,6 +15,7 @@ const REWRITES = [
   [/[;:,] [^;:,]*(--[a-z]|\w=\w)[^;]*/g, ""], // advice that names an option
   [/holds a `\w+` secret/, "holds a secret"],
   [/`/g, ""],
+  [/\bthe network\b/, "the detector"],
   [/\bstego(?=$|[ ,;:])/g, "picture"],
   [/\bstegos(?= )/g, "pictures with secrets"],
   ...CHOICES.map((choice) => [new RegExp(`(?<=^| )${choice.value}(?=$|[ ,;:])`, "g"), labelOf(choice)]),
