@@ -86,7 +86,11 @@ def serving():
 
 @pytest.fixture(scope="module")
 def client():
-    with serving() as address, httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
+    unpooled = httpx.Limits(max_keepalive_connections=0)  # the server may close an idle one as it is reused
+    with (
+        serving() as address,
+        httpx.Client(base_url=address, timeout=120, limits=unpooled, trust_env=False) as client,
+    ):
         yield client
 
 

@@ -258,10 +258,9 @@ def test_the_meter_offers_to_go_past_the_quiet_limit(page):
 
 
 def test_a_near_miss_through_a_chat_app_is_told_in_bytes_and_mended_by_a_cover(page):
-    room, hide = (
-        holds(cover := photo("coffee", "JPEG", (636, 480)), FOR_CHAT_APPS).file_bytes,
-        Tab(page, "Hide"),
-    )
+    cover, hide = photo("coffee", "JPEG", (636, 480)), Tab(page, "Hide")
+    room = holds(cover, FOR_CHAT_APPS).file_bytes
+    assert room > 10_000  # which the page would round to kilobytes
     hide.tick("Through a chat app")
     hide.choose(cover=("a.jpg", cover), secret=("b", noise(room + 1)))
     advice = f"{room:,} bytes. Add about 1 more cover like it, or try “As a file”."
@@ -445,9 +444,8 @@ def test_errors_stay_beside_their_fields_and_keep_names_as_they_are(page):
     expect(reveal.error("stego")).not_to_be_empty()
 
 
-@pytest.mark.parametrize("name", ['Report "final".pdf', "<img src=x>&amp;100%22.html"])
-def test_a_file_of_the_stated_capacity_goes_through_a_chat_app_under_its_name(page, name):
-    hide = Tab(page, "Hide")
+def test_a_file_of_the_stated_capacity_goes_through_a_chat_app_under_its_name(page):
+    hide, name = Tab(page, "Hide"), 'Report "final" <img src=x>&amp;100%22.html'
     hide.tick("Through a chat app")
     hide.choose(cover=("holiday.png", photo("coffee", size=(256, 192))))
     expect(page.locator("#room b")).to_have_text(re.compile(r"Holds [\d,]+\sbytes"))

@@ -100,6 +100,7 @@ def test_a_pasted_cover_takes_a_message_through_a_chat_app(page, desktop):
     # It serves the clipboard until the display ends.
     copy = [needed("xclip"), "-selection", "clipboard", "-target", "image/png"]
     subprocess.run(copy, input=COVER, env=desktop, check=True, stderr=subprocess.DEVNULL)
+    page.until(lambda: subprocess.run([*copy, "-out"], env=desktop, capture_output=True).stdout == COVER)
     page.driver.execute_script("window.pastes = 0; addEventListener('paste', () => pastes++)")
     page.paste()
     page.says("Quiet limit")
