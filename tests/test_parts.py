@@ -70,10 +70,10 @@ def test_a_file_uses_as_few_covers_as_it_needs(covers, tmp_path, needed):
 
 
 def test_too_few_covers_are_told_how_many_more(covers):
-    secret = os.urandom(2 * sum(limits(covers)))
+    secret = os.urandom(3 * sum(limits(covers)) // 2)
     with pytest.raises(higan.DetectableError, match="--allow-detectable") as failure:
         higan.hide(covers, secret, key=KEY)
-    assert 3 <= int(re.search(r"about (\d+) more", str(failure.value))[1]) <= 5
+    assert 2 <= int(re.search(r"about (\d+) more", str(failure.value))[1]) <= 3
     hidden = higan.hide(covers, secret, key=KEY, allow_detectable=True)
     assert "quiet limit" in hidden.notices[-1]
     assert higan.reveal(uploads(hidden), key=KEY).data == secret
@@ -143,3 +143,14 @@ def test_malformed_parts_and_messages_are_damage(payload):
 @given(st.text(min_size=1), st.integers(1, 30))
 def test_any_message_comes_back(text, repeats):
     assert unpack(higan.Text(text * repeats).pack()).text == text * repeats
+
+
+def test_a_part_that_cannot_be_read_is_named(covers):
+    first, *others = uploads(higan.hide(covers, os.urandom(sum(limits(covers))), key=KEY))
+    with pytest.raises(higan.MissingPartsError, match=r"3 of 4.*cut\.jpg"):
+        higan.reveal([Upload(first.data[:-3000], "cut.jpg"), *others], key=KEY)
+
+
+def test_the_output_may_not_lie_among_the_covers(covers, run):
+    result = run("hide", covers, "--text", "-o", covers / "sent", stdin=b"noon")
+    assert result.returncode == 7 and not (covers / "sent").exists()

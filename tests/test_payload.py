@@ -145,3 +145,8 @@ def test_only_higan_errors_escape(which, edits, length):
     for candidate in (mutated, mutated[:length]):
         with contextlib.suppress(HiganError):
             assert isinstance(unpack(bytes(candidate)), File | SecretPicture)
+
+
+def test_a_gradient_goes_exactly():
+    ramp = np.indices((256, 256), np.uint8)[[0, 1, 0]].transpose(1, 2, 0).copy()
+    assert np.array_equal(unpack(pack_picture(Picture(ramp), 2000)).picture.pixels, ramp)

@@ -109,3 +109,21 @@ def test_a_new_passphrase_has_75_bits():
         len(phrase) * np.log2(len(set(words))) >= 75 and set(phrase) <= set(words) for phrase in phrases
     )
     assert len({word for phrase in phrases for word in phrase}) > 1000
+
+
+def test_a_secret_key_given_as_an_argument_is_never_quoted(run):
+    key = higan.keygen().to_text().split()[-1]
+    result = run("reveal", "stego.jpg", "-i", key)
+    assert (
+        result.returncode == 2 and b"key's file" in result.stderr and key[16:].encode() not in result.stderr
+    )
+
+
+def test_an_identity_may_be_bytes_or_an_open_file(textured):
+    identity = higan.keygen()
+    stego, text = (
+        higan.hide(textured(), b"noon", recipient=identity.recipient).image,
+        identity.to_text().encode(),
+    )
+    for given in (text, io.BytesIO(text)):
+        assert higan.reveal(stego, identity=given).data == b"noon"

@@ -56,7 +56,9 @@ def screenshot(picture, size, corner, paper, ink):
 )
 def test_a_screenshot_gives_the_secret(kind, screen):
     stego, secret = stego_and_secret(kind)
-    assert reveal(screenshot(stego, *screen), Channel(quality=85)) == secret
+    shot = screenshot(stego, *screen)
+    assert reveal(shot, Channel(quality=85)) == secret
+    assert load_method("robust").has_signature(shot)
 
 
 @pytest.mark.parametrize("kind", ["full", "scalable"])

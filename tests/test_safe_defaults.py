@@ -234,3 +234,9 @@ def test_failed_calls_leave_no_threads(tmp_path):
         with pytest.raises(higan.InputError):
             higan.hide(cover, b"noon", passphrase="p")
     assert threading.active_count() == before
+
+
+def test_a_jpeg_stego_given_as_pixels_asks_for_its_file(textured):
+    stego = higan.hide(textured(), b"noon", key=KEY, format="jpg").to_bytes()
+    with pytest.raises(higan.NothingFoundError, match="JPEG's file"):
+        higan.reveal(Image.open(io.BytesIO(stego)), key=KEY)

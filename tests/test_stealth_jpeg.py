@@ -85,15 +85,16 @@ def test_a_tiny_cover_is_refused_and_holds_nothing(photo):
 
 
 @pytest.mark.skipif(not shutil.which("jpegtran"), reason="needs jpegtran")
-@pytest.mark.parametrize("shape", ["wide", "square", "symmetric"])
+@pytest.mark.parametrize("shape", ["wide", "square", "symmetric", "odd", "one odd side"])
 def test_the_secret_survives_every_lossless_edit(photo, shape):
     pixels = photo("coffee", 160 if shape == "square" else 208, 160)
+    pixels = pixels[: 150 if "odd" in shape else None, : 203 if shape == "odd" else None]
     if shape == "symmetric":
         pixels = np.hstack([pixels, pixels[:, ::-1]])
     stego = hide(saved(pixels), noise(60), allow_detectable=True)
     turns = ["-rotate 90", "-rotate 180", "-rotate 270", "-flip horizontal", "-flip vertical", "-transpose"]
     for edit in [*turns, "-transverse", "-progressive", "-optimize", "-grayscale"]:
-        edited = subprocess.run(["jpegtran", "-perfect", *edit.split()], input=stego, capture_output=True)
+        edited = subprocess.run(["jpegtran", *edit.split()], input=stego, capture_output=True)
         assert reveal(edited.stdout) == noise(60), edit
 
 

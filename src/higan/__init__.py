@@ -78,6 +78,8 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("pictures", "work"):
+        return import_module(f"higan.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'higan' has no attribute {name!r}")
     return getattr(import_module(f"higan.{_LAZY[name]}"), name)

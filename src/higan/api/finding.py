@@ -19,8 +19,10 @@ class Finder:
     options: Options
     keyed: bool
     failures: list[HiganError] = field(default_factory=list)
+    lacks_file: bool = False  # it was given a JPEG's pixels, and so not its coefficients
 
     def read(self, stego: Picture) -> tuple[str, Read] | None:
+        self.lacks_file = stego.file_format == "JPEG" and stego.source is None
         return self._first(self._methods(stego), lambda method, key: method.reveal(stego, key, self.options))
 
     def search(self, stego: Picture) -> tuple[str, Read] | None:
@@ -67,6 +69,10 @@ def most_telling(finders: list[Finder], lock: str) -> HiganError:
             return WrongPassphraseError(f"this picture holds a secret, but the {lock} does not open it")
         if type(failure) is not NothingFoundError or not finders[0].keyed:
             return failure
+    if any(finder.lacks_file for finder in finders):
+        return NothingFoundError(
+            "nothing found in these pixels: give the JPEG's file, not a Pillow image of it"
+        )
     subject, it = ("the picture holds", "it was") if len(finders) == 1 else ("the pictures hold", "they were")
     return NothingFoundError(
         f"nothing found: the {lock} is wrong, {subject} no secret, or {it} re-saved, resized or cropped on "

@@ -28,10 +28,8 @@ def gather(items: Sequence[Item]) -> tuple[Archive, tuple[os.stat_result, ...]]:
 
 
 def check_exists(path: FilePath) -> None:
-    """A path that leads nowhere may be the message itself, so a str is never quoted."""
-    if not os.path.lexists(path) and (
-        isinstance(path, str) or (" " in Path(path).name and not Path(path).suffix)
-    ):
+    """A path that leads nowhere may be the message itself, so a str, or one with spaces, is never quoted."""
+    if not os.path.lexists(path) and (isinstance(path, str) or " " in os.fspath(path)):
         raise InputError("the secret's path does not exist; to hide words, use --text or `higan.Text`")
 
 

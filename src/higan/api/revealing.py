@@ -12,7 +12,14 @@ from higan.api.results import Found
 from higan.api.spreading import AT_ONCE
 from higan.envelope.payload import Part, Secret, SecretPicture, unpack
 from higan.envelope.payload.parts import join
-from higan.errors import DamagedError, InputError, UnsupportedError, UsageError
+from higan.errors import (
+    DamagedError,
+    InputError,
+    MissingPartsError,
+    NothingFoundError,
+    UnsupportedError,
+    UsageError,
+)
 from higan.files import FilePath, counted, files_behind, shown
 from higan.methods.base import Options, Read
 from higan.pictures import Picture, Source, Upload, read_picture
@@ -20,6 +27,8 @@ from higan.work import in_parallel
 
 if TYPE_CHECKING:
     from higan.envelope.recipients import Identity
+
+_MAX_CAUSES = 3
 
 
 class Finding(NamedTuple):
@@ -47,9 +56,13 @@ def reveal(
         picture = read_picture(stego, lazy=True)  # type: ignore[arg-type]
         found = finders[0].read(picture) or finders[0].search(picture)
         findings = [Finding("", *found)] if found else []
-    if not findings:
-        raise most_telling(finders, "key" if passphrase is None else "passphrase")
-    _, method, read = _one_secret(findings, notices)
+    try:
+        if not findings:
+            raise most_telling(finders, "key" if passphrase is None else "passphrase")
+        _, method, read = _one_secret(findings, notices)
+    except (NothingFoundError, MissingPartsError) as error:
+        error.args = ("; ".join([str(error), *notices[:_MAX_CAUSES]]),)  # what was passed over may be why
+        raise
     if read.altered:
         notices.append("the picture was altered after hiding, so the secret may show damage")
     inputs = files_behind(stego, *(source for _, source in stegos or ()), identity)
@@ -82,6 +95,11 @@ def _look_through(
         look("Looking closer", Finder.search)
     if len(unreadable) == len(stegos):
         raise unreadable[0]
+    notices += [
+        f"{shown(stegos[number][0])} holds a secret, but was changed on the way"
+        for number, finder in enumerate(finders)
+        if number not in findings and any(isinstance(failure, DamagedError) for failure in finder.failures)
+    ]
     notices += [f"passed over: {error}" for _, error in sorted(unreadable.items())]
     return [finding for _, finding in sorted(findings.items())]
 

@@ -29,9 +29,10 @@ class Room(NamedTuple):
     name: str
     source: Source
     format: str
-    usual: int  # within the quiet limit, if the method has one
+    usual: int  # within the quiet limit; for a method that has none, in a sturdy form
     picture: int
     most: int
+    has_limit: bool
 
 
 def spread(
@@ -83,10 +84,12 @@ def _measure(
             raise
         except (InputError, UnsupportedError) as error:
             return f"{shown(cover[0])} was passed over: {error}"
-        usual = carrier.max_bytes if carrier.quiet_bytes is None else carrier.quiet_bytes
+        usual = carrier.picture_bytes if carrier.quiet_bytes is None else carrier.quiet_bytes
         for_picture = carrier.bytes_at(options.rate) if options.rate else carrier.picture_bytes
-        sizes = (max(size - PART_OVERHEAD, 0) for size in (usual, for_picture, carrier.max_bytes))
-        return Room(*cover, options.format, *sizes)
+        usual, for_picture, most = (
+            max(size - PART_OVERHEAD, 0) for size in (usual, for_picture, carrier.max_bytes)
+        )
+        return Room(*cover, options.format, usual, for_picture, most, carrier.quiet_bytes is not None)
 
     measured = in_parallel("Measuring the covers", measure, covers, AT_ONCE)
     rooms = sorted((room for room in measured if isinstance(room, Room)), key=lambda room: -room.usual)
@@ -106,7 +109,7 @@ def _shares(rooms: list[Room], size: int, job: Job) -> list[tuple[Room, int]]:
             if total >= size
         )
         return [(room, room.usual) for room in rooms[:count]]
-    allowed = job.options.allow_detectable or bool(job.options.rate)
+    allowed = job.options.allow_detectable or bool(job.options.rate) or not rooms[0].has_limit
     if allowed and size <= most:
         past = (size - usual) / (most - usual)
         shares = [
@@ -122,7 +125,7 @@ def _shares(rooms: list[Room], size: int, job: Job) -> list[tuple[Room, int]]:
     cause = (
         f"the secret takes {size:,} bytes, packed, and {counted(len(rooms), 'cover')} can take {sum(sizes):,}"
     )
-    if allowed or usual == most:
+    if allowed:
         raise CapacityError(f"{cause}: it needs about {more:,} more like them", size, sum(sizes))
     raise DetectableError(
         f"{cause} quietly: it needs about {more:,} more like them; "

@@ -154,8 +154,9 @@ def _check_folder(covers: Path, output: Path, asked: str | None) -> str | None:
         output == STANDARD or output.suffix.lower() in SUFFIXES or os.path.lexists(output)
     ):
         raise UsageError("a folder of covers needs a folder for the output")
-    if os.path.isdir(output) and output.samefile(covers):
-        raise OutputError(f"{shown(output)} holds the covers; choose another folder for the output")
+    # Among the covers, a stego would serve as one next time, and two of one photo give each other away.
+    if Path(os.path.realpath(output)).is_relative_to(covers.resolve()):
+        raise OutputError(f"{shown(covers)} holds the covers; choose a folder outside it for the output")
     return asked
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from click import command, option
 
 import higan
+from higan.cli.streams import read_input
 from higan.cli.terminal import PATH, is_terminal, tell
 from higan.errors import InputError, UsageError
-from higan.files import read_file, shown
+from higan.files import shown
 
 PASSPHRASE_VARIABLE = "HIGAN_PASSPHRASE"
 passphrase_option = option(
@@ -36,7 +37,7 @@ def get_passphrase(file: Path | None, *, needed: bool, new: bool = False) -> str
     """If none is needed, a named file goes on to be refused; the environment was not meant for this."""
     if file is not None:
         try:
-            return read_file(file).decode("utf-8-sig").rstrip("\r\n")
+            return read_input(file).decode("utf-8-sig").rstrip("\r\n")
         except UnicodeDecodeError:
             raise InputError(f"{shown(file)} is not UTF-8 text") from None
     if not needed:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from higan.cli.terminal import is_terminal, tell
 from higan.errors import InputError, OutputError, UsageError
-from higan.files import check_output, files_behind, open_input, read_stream
+from higan.files import check_output, files_behind, open_input, read_file, read_stream
+from higan.files.names import cause
 
 if TYPE_CHECKING:
     from higan.pictures import Source
@@ -54,11 +55,13 @@ def guard_standard_output() -> None:
 def source(path: Path) -> "Source":
     from higan.pictures import Upload
 
-    if path != STANDARD:
-        return path
-    if is_terminal(sys.stdin):
+    return Upload(read_input(path), "stdin") if path == STANDARD else path
+
+
+def read_input(path: Path) -> bytes:
+    if path == STANDARD and is_terminal(sys.stdin):
         raise UsageError("standard input is a terminal: pipe a file in, or name one")
-    return Upload(_standard_input(), "stdin")
+    return _standard_input() if path == STANDARD else read_file(path)
 
 
 def read_message() -> str:
@@ -75,7 +78,11 @@ def read_message() -> str:
 
 
 def _standard_input() -> bytes:
-    if not (sys.stdin and (data := read_stream(sys.stdin.buffer, "standard input"))):
+    try:
+        data = read_stream(sys.stdin.buffer, "standard input") if sys.stdin else b""
+    except OSError as error:
+        raise InputError(f"cannot read standard input: {cause(error)}") from None
+    if not data:
         raise InputError("standard input is empty")  # most likely, the command before it failed
     return data
 

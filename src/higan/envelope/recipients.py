@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from higan.envelope.credentials import Credential
 from higan.envelope.keys import KEY_BYTES, Keys
 from higan.errors import InputError, OutputError, UsageError
-from higan.files import FilePath, read_file, shown, write_file
-from higan.pictures import Upload
+from higan.files import FilePath, shown, write_file
+from higan.pictures import Upload, uploaded
 
 _PUBLIC_PREFIX, _SECRET_PREFIX = "age", "age-secret-key-"
 
@@ -82,14 +82,16 @@ def keygen() -> Identity:
     return Identity(secrets.token_bytes(32))
 
 
-def read_identities(source: Identity | Upload | FilePath) -> list[Identity]:
+def read_identities(source: Identity | Upload | FilePath | bytes) -> list[Identity]:
     """From a key file, or from its text."""
     if isinstance(source, Identity):
         return [source]
     if isinstance(source, str) and _SECRET_PREFIX in source.lower() and not os.path.isfile(source):
         source = Upload(source.encode(errors="replace"), "the identity")
+    if isinstance(source, bytes):
+        source = Upload(source, "the identity")
     if not isinstance(source, Upload):
-        source = Upload(read_file(source), os.fspath(source))
+        source = uploaded(source)
     # PowerShell's `>` writes UTF-16.
     encoding = "utf-16" if source.data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     keys = [_decode(_SECRET_PREFIX, line) for line in source.data.decode(encoding, "replace").splitlines()]

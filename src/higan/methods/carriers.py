@@ -57,17 +57,18 @@ class ByteMethod(Method):
         carrier = self.prepare(cover, options)
         payload = _pack(secret, carrier, options)
         quiet = carrier.quiet_bytes is None or len(payload) <= carrier.quiet_bytes
-        if len(payload) > carrier.max_bytes:
-            raise CapacityError(
-                f"the {secret.noun} takes {len(payload):,} bytes, packed, and this cover holds "
-                f"{carrier.file_bytes(carrier.max_bytes):,}: {carrier.way_out(len(payload))}",
-                len(payload),
-                carrier.max_bytes,
+        size, need = len(payload), f"the {secret.noun} takes {len(payload):,} bytes, packed"
+        refused = not (quiet or options.allow_detectable or options.rate)
+        if size > carrier.max_bytes:
+            most, limit = map(carrier.file_bytes, (carrier.max_bytes, carrier.quiet_bytes or 0))
+            advice = (
+                f", {limit:,} of them quietly: use a folder of photos"
+                if refused
+                else f": {carrier.way_out(size)}"
             )
-        if not (quiet or options.allow_detectable or options.rate):
-            raise _past_the_limit(
-                f"the {secret.noun} takes {len(payload):,} bytes, packed", carrier, len(payload)
-            )
+            raise CapacityError(f"{need}, and this cover holds {most:,}{advice}", size, carrier.max_bytes)
+        if refused:
+            raise _past_the_limit(need, carrier, size)
         written = carrier.write(payload, credential)
         warning = "the secret is past this cover's quiet limit, so a detector may find it"
         return written if quiet else replace(written, notices=(*written.notices, warning))

@@ -5,6 +5,7 @@ from io import BytesIO
 
 import numpy as np
 from PIL import Image
+from PIL.JpegImagePlugin import get_sampling
 
 from higan.errors import InputError
 from higan.pictures import formats
@@ -20,6 +21,13 @@ def read_luma(picture: Picture, min_long_side: int | None = None) -> Uint8s:
         return np.asarray(stored)
     image = Image.fromarray(picture.pixels).convert("L")
     return np.asarray(_reduced(image, factor, (0, 0, *image.size)))
+
+
+def has_half_chroma(picture: Picture) -> bool:
+    """Whether it is a JPEG file with one colour for each 2×2 pixels. That is known without decoding."""
+    if picture.file_format != "JPEG" or not picture.source:
+        return False
+    return get_sampling(formats.open_image(BytesIO(picture.source), "JPEG", "")) == 2
 
 
 def _stored_luma(picture: Picture, factor: int) -> Image.Image | None:

@@ -70,7 +70,7 @@ def uploaded(file: Any) -> Upload:
     name = name if isinstance(name, str) else ""
     try:
         return Upload(read_stream(file, name), name)
-    except (TypeError, ValueError, OSError):
+    except (AttributeError, TypeError, ValueError, OSError):
         raise InputError(f"cannot read {shown(name or 'the file')}: it must be open in binary mode") from None
 
 

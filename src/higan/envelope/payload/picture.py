@@ -66,9 +66,10 @@ def _pack_lossless(picture: Picture, budget: int) -> bytes | None:
     pixels = picture.pixels
     if picture.alpha is not None:
         pixels = np.dstack([picture.erased().pixels, picture.alpha])
-    # A pixel unlike both neighbours costs two bits or more, so most photos need no trial.
-    here, above = pixels[1::8], pixels[:-1:8]
-    novel = (here[:, 1:] != here[:, :-1]).any(axis=2) & (here[:, 1:] != above[:, 1:]).any(axis=2)
+    # A pixel that its neighbours do not predict costs two bits or more, so most photos need no trial.
+    rows, above = pixels[1::8], pixels[:-1:8]
+    here, left, up = rows[:, 1:], rows[:, :-1], above[:, 1:]
+    novel = np.all([(here != guess).any(axis=2) for guess in (left, up, left + up - above[:, :-1])], axis=0)
     if 8 * np.count_nonzero(novel) > 4 * budget:
         return None
     file = io.BytesIO()

@@ -8,6 +8,7 @@ from higan.methods.paper.signature import is_stego, may_be_stego
 from higan.models import SHIPPED, load_model
 from higan.models.tiles import run_tiled
 from higan.pictures import Picture, encode_picture
+from higan.pictures.grey import has_half_chroma
 
 DEFAULT_MODEL = SHIPPED / "paper"
 # The paper's decoder holds 1.5 kB for each pixel of a tile. The encoder is lighter, and has a wide halo.
@@ -42,7 +43,7 @@ class Paper(Method):
         return Read(SecretPicture(Picture(pixels)))
 
     def has_signature(self, picture: Picture) -> bool:
-        return is_stego(picture.pixels)
+        return not has_half_chroma(picture) and is_stego(picture.pixels)  # that erases its patterns
 
     def capacity(self, cover: Picture, options: Options) -> Capacity:
         return Capacity("a picture of {}×{}, with no passphrase".format(*cover.size))

@@ -22,6 +22,7 @@ Find = Callable[[Credential], bytes]  # a signature that was seen; calling it re
 
 # Long sides to look for the template at. A crop's canvas is large, and one in a screenshot may be small.
 _GLANCE, _LOOKS = 1024, (1600, 2600, 640)
+_BAR_LEVELS = 8
 _PILOTS_SIDE = 640  # as small as leaves them clear
 
 
@@ -43,9 +44,17 @@ def anywhere(luma: Uint8s) -> Iterator[Find]:
 
 
 def at_a_glance(picture: Picture) -> bool:
-    """Whether either format shows in any orientation, or the template in a crop or a screenshot."""
+    """Whether either format shows in any orientation, in a screenshot, or by the template in a crop."""
     luma = read_luma(picture, None if fixed_grids(picture.size) else _GLANCE * 3 // 4)
-    return any(_signed_orientations(luma, picture.size, ORIENTATIONS)) or bool(locating.sight(luma, _GLANCE))
+    if any(_signed_orientations(luma, picture.size, ORIENTATIONS)) or locating.sight(luma, _GLANCE):
+        return True
+    return _has_bars(luma) and any(anywhere(read_luma(picture)))  # too slow to spend on every photo
+
+
+def _has_bars(luma: Uint8s) -> bool:
+    """Lines of one colour from edge to edge, on opposite sides. A white sky makes them on one."""
+    thirds = (np.array_split(np.ptp(luma, axis) <= _BAR_LEVELS, 3) for axis in (0, 1))
+    return any(first.any() and last.any() for first, _, last in thirds)
 
 
 def _by_template(luma: Uint8s, long_side: int) -> Iterator[Find]:

@@ -9,7 +9,8 @@ class QuietCarrier(Carrier):
 
     def set_limits(self, quiet_bytes: int, max_bytes: int) -> None:
         self.max_bytes = max_bytes
-        self.quiet_bytes = self.picture_bytes = max(min(quiet_bytes, max_bytes), 0)
+        usable = quiet_bytes > self.framing_bytes  # else `capacity` says 0, and so must `hide`
+        self.quiet_bytes = self.picture_bytes = min(quiet_bytes, max_bytes) if usable else 0
 
     def way_out(self, payload_bytes: int) -> str:
         return "use a larger cover, or a folder of covers"

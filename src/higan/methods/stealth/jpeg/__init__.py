@@ -1,5 +1,7 @@
 """`stealth` in a JPEG's quantised luma coefficients (docs/stealth-jpeg.md)."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from higan.envelope.credentials import Credential
@@ -10,7 +12,7 @@ from higan.methods.stealth.jpeg import message
 from higan.methods.stealth.jpeg.costs import weigh
 from higan.methods.stealth.jpeg.limit import survey
 from higan.methods.stealth.jpeg.sites import MIN_BLOCKS
-from higan.methods.stealth.jpeg.turns import upright_turns
+from higan.methods.stealth.jpeg.turns import unmirrored, upright_turns
 from higan.models import SHIPPED, load_model
 from higan.pictures import Picture
 from higan.pictures.jpeg import Jpeg
@@ -54,4 +56,12 @@ def extract(stego: Picture, credential: Credential) -> bytes:
 
 
 def search(stego: Picture, credential: Credential) -> bytes:
-    raise NothingFoundError("`extract` reads every orientation")
+    """`extract` reads every perfect turn, which leaves those that keep an edge in place."""
+    if any(side % 16 for side in stego.size) and (jpeg := Jpeg.own(stego)):
+        luma = jpeg.components[0]
+        units = luma.sampling if len(jpeg.components) > 1 else (1, 1)
+        columns, rows = (side // (8 * unit) * unit for side, unit in zip(jpeg.size, units, strict=True))
+        for modes in unmirrored(luma.modes, (rows, columns)):
+            with suppress(NothingFoundError):
+                return message.read(modes, credential)
+    raise NothingFoundError("nothing in any orientation")

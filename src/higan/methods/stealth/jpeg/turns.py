@@ -1,5 +1,6 @@
 """One way up for a JPEG's coefficients, whatever lossless turn or mirror the file has been through."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -38,6 +39,24 @@ def upright_turns(modes: NDArray[Any]) -> list[Turn]:
     planes = [turn.view(modes)[0, 0] for turn in turns]
     ranks = [(len(plane), plane.flat[landmarks(*plane.shape)].tolist()) for plane in planes]
     return [turn for turn, rank in zip(turns, ranks, strict=True) if rank == min(ranks)]
+
+
+def unmirrored(modes: NDArray[Any], whole: tuple[int, int]) -> Iterator[NDArray[Any]]:
+    """Copies in which only the first `whole` rows or columns are mirrored, or both.
+
+    Where a side is not a whole number of coding units, that is how `jpegtran` mirrors and turns it.
+    """
+    choices = [
+        (1, -1) if 0 < part < side else (1,) for part, side in zip(whole, modes.shape[2:], strict=True)
+    ]
+    for down, across in list(product(*choices))[1:]:
+        copy = modes.copy("K")
+        for turn, part in (
+            (Turn(1, down, 1), copy[:, :, : whole[0]]),
+            (Turn(1, 1, across), copy[..., : whole[1]]),
+        ):
+            part[:] = turn.view(part) * turn.signs
+        yield copy
 
 
 def landmarks(rows: int, columns: int) -> Indices:

@@ -24,6 +24,8 @@ class Steps(NamedTuple):
     def learned(self, pixels: Uint8s, model: Model) -> "Steps":
         """With a network's factors on the costs, and its polarities."""
         graph, two_floats = model.graphs["costs"], (np.float32, 2)
+        if min(pixels.shape[:2]) < graph.halo:  # a strip has no surroundings to judge by
+            return self
         answer = run_tiled("Weighing changes", graph, model.multiple, _TILE_SIDE, two_floats, cover=pixels)
         return Steps(self.costs * answer[..., 0], self.follows, answer[..., 1])
 
