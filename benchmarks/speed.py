@@ -82,7 +82,7 @@ def commands(job):
     return hide, [*HIGAN, "reveal", job.stego, "-o", "found.png", *key]
 
 
-def measure(row, pixels, address, stegano_python):
+def measure(row, pixels, address, options):
     """Yields the interface, the seconds to hide and to reveal, and the peak megabytes."""
     if row in JOBS or (row in PARTS and pixels == MEGAPIXEL):
         yield "command", *cold_pair(*commands((JOBS | PARTS)[row]))
@@ -95,9 +95,10 @@ def measure(row, pixels, address, stegano_python):
     elif row == "detect":
         yield "command", None, *cold(*HIGAN, "detect", "cover.jpg")
     else:
-        return (yield from measure_other(row, pixels, stegano_python))
-    yield "library", *warm("library", row)
-    yield "HTTP", *warm("http", row, address)[:2], None
+        return (yield from measure_other(row, pixels, options.stegano))
+    if not options.commands:
+        yield "library", *warm("library", row)
+        yield "HTTP", *warm("http", row, address)[:2], None
 
 
 def measure_other(row, pixels, stegano_python):
@@ -126,6 +127,7 @@ def main():
     parser.add_argument("--sizes", nargs="+", default=SIZES)
     parser.add_argument("--only", nargs="+", default=ROWS, choices=ROWS)
     parser.add_argument("--stegano", type=os.path.abspath, help="a Python that has stegano installed")
+    parser.add_argument("--commands", action="store_true", help="leave out the library and HTTP")
     options = parser.parse_args()
     with options.times.open("w", buffering=1, newline="") as file, server() as address:
         table = csv.writer(file, lineterminator="\n")
@@ -135,7 +137,7 @@ def main():
                 width, height = size.split("x")
                 process(*CALLS, "prepare", options.photos, width, height)
                 for row in options.only:
-                    for through, *figures in measure(row, int(width) * int(height), address, options.stegano):
+                    for through, *figures in measure(row, int(width) * int(height), address, options):
                         specs = zip(figures, (".3f", ".3f", ".0f"), strict=True)
                         cells = [
                             size,

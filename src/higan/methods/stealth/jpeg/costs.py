@@ -19,7 +19,7 @@ from higan.work.arrays import Floats
 _TILE_SIDE = 512  # small enough for the network's planes to stay in the cache
 _LEAST_COST = 0.01
 _OVERHANG_COST = 30
-_ERROR_POLARITY = 2  # for each step of rounding error; more would cost bits, and gain no quiet
+_ERROR_POLARITY = 1  # for each step of rounding error; more would cost bits, and gain no quiet
 _TRACE_GAIN = 1.4  # several steps in one block blur more than their slopes foresee
 _CODE_NOISE = 1.15  # a real code follows the odds less closely than an ideal one
 _UNWEIGHED_COST = 1000
