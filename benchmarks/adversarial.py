@@ -2,7 +2,7 @@
 
     python benchmarks/adversarial.py PHOTOS TEST_PHOTOS CHART.png [--steps 20 --pairs 4]
 
-It takes over an hour of CPU; --steps tries the chain. Finished work is kept in --runs, so it resumes.
+It takes hours of CPU; --steps tries the chain. Finished work is kept in --runs, so the command resumes.
 """
 
 import argparse
@@ -23,14 +23,6 @@ from security import trained_detectors
 GAMMAS = (1, 16, 64)  # the paper's, and two heavier
 DISCRIMINATORS = {"table-1": False, "per-channel": True}
 FORKS = [("table-1", 0), *((name, gamma) for name in DISCRIMINATORS for gamma in GAMMAS)]
-LENGTHS = {  # by recipe
-    "baluja-cpu": {"minutes": 6},
-    "xunet": {"minutes": 2},
-    "srnet": {"minutes": 4},
-    "higan-cpu-warm-up": {"minutes": 10},
-    "higan-cpu": {"steps": 900, "save_every": 300},
-    "colournet": {"minutes": 1, "save_every": 100},
-}
 COLUMNS = {
     "Adversarial share of the loss": ".0%",
     "Stego dB": ".2f",
@@ -43,23 +35,17 @@ COLUMNS = {
 
 def trained(options, name, recipe, settings=None, init=None):
     run = options.runs / name
-    train(options.photos, run, load_recipe(recipe, settings or {}, length(options, recipe)), init=init)
+    train(options.photos, run, load_recipe(recipe, settings or {}, options.length), init=init)
     return run
-
-
-def length(options, recipe):
-    return {"steps": options.steps} if options.steps else LENGTHS[recipe]
-
-
-def detectors(options, run, recipe):
-    folder = options.runs / "detectors"
-    return trained_detectors(Embedder(str(run)), options.photos, folder, [recipe], [length(options, recipe)])
 
 
 def measured(options, fork, transferred):
     """The values of `COLUMNS`."""
     if not (file := fork / "measured.json").exists():
-        embedder, fresh = Embedder(str(fork)), detectors(options, fork, "colournet")
+        embedder = Embedder(str(fork))
+        fresh = trained_detectors(
+            embedder, options.photos, options.runs / "detectors", ["colournet"], [options.length]
+        )
         (result,) = evaluate(
             options.test_photos, [embedder], transferred + fresh, Settings(max_pairs=options.pairs)
         )
@@ -96,8 +82,12 @@ def main():
     parser.add_argument("--steps", type=int, help="for every run, in place of its recipe's length")
     parser.add_argument("--pairs", type=int, help="score only so many")
     options = parser.parse_args()
-    baluja = trained(options, "baluja", "baluja-cpu")
-    transferred = detectors(options, baluja, "xunet") + detectors(options, baluja, "srnet")
+    options.length = {"steps": options.steps} if options.steps else {}
+
+    baluja = Embedder(str(trained(options, "baluja", "baluja-cpu")))
+    transferred = trained_detectors(
+        baluja, options.photos, options.runs / "detectors", ["xunet", "srnet"], [options.length]
+    )
     warm_up, rows = trained(options, "warm-up", "higan-cpu-warm-up"), {}
     for name, gamma in FORKS:
         settings = {"gamma": gamma, "per_channel_discriminator": DISCRIMINATORS[name]}
