@@ -12,7 +12,7 @@ from matplotlib.ticker import NullFormatter, PercentFormatter
 
 LINES = {
     "stealth": "higan",
-    "juniward": "J-UNIWARD, from HStego's bytes up",
+    "juniward": "plain J-UNIWARD, from HStego's rule up",
     "steghide": "steghide",
     "outguess": "OutGuess",
 }

@@ -1,4 +1,4 @@
-"""Retrain detectors on lossless `stealth` stegos at the quiet limit (docs/stealth-pixels.md).
+"""Retrain detectors on lossless `stealth` stegos at the quiet limit (docs/security.md).
 
     python benchmarks/covert_pixels.py CAMERA_JPEGS
     python benchmarks/covert_pixels.py IMAGENET --standard --also-train PHOTOS

@@ -20,7 +20,7 @@ from pathlib import Path
 from timed_calls import remove
 from timed_jobs import FAILURES, JOBS, PARTS, PASSPHRASE
 
-SIZES = ["256x256", "512x512", "1024x1024", "4000x3000", "8000x6000"]
+SIZES = ["256x256", "512x512", "1024x1024", "4032x3024", "8064x6048"]
 ROWS = ["floor", *JOBS, *PARTS, *FAILURES, "detect", "paper", "steghide", "outguess", "stegano", "lab"]
 HIGAN = [sys.executable, "-m", "higan"]
 CALLS = [sys.executable, str(Path(__file__).absolute().with_name("timed_calls.py"))]

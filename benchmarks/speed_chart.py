@@ -20,7 +20,7 @@ LINES = {
     "outguess": ("command", "C0", "--"),
     "stegano": ("library", "C2", ":"),
 }
-SMALL, ONE, TWELVE, LARGE = "512x512", "1024x1024", "4000x3000", "8000x6000"
+SMALL, ONE, TWELVE, LARGE = "512x512", "1024x1024", "4032x3024", "8064x6048"
 FLOOR = "floor", "imports and one key"
 # Each is a row over another.
 RATIOS = {

@@ -30,25 +30,26 @@ def remove(path):
 
 
 def prepare(photos, width, height):
-    """The two largest photos at this size: scaled down, or mirrored outwards, but never scaled up."""
+    """The two largest photos at this size, with their own tables: scaled down, or mirrored outwards."""
     import numpy as np
     from PIL import Image, ImageOps
+    from PIL.JpegImagePlugin import get_sampling
 
     import higan
 
     width, height = int(width), int(height)
     paths = sorted(Path(photos).glob("*.jpg"), key=lambda path: path.stat().st_size, reverse=True)
     for name, path in zip(("secret", "cover"), reversed(paths[:2]), strict=True):
-        pixels = np.asarray(Image.open(path).convert("RGB"))
+        pixels = np.asarray(photo := Image.open(path))
         margins = (0, max(0, height - pixels.shape[0])), (0, max(0, width - pixels.shape[1])), (0, 0)
         image = ImageOps.fit(Image.fromarray(np.pad(pixels, margins, "symmetric")), (width, height))
-        image.save(f"{name}.jpg", quality=92)
+        image.save(f"{name}.jpg", qtables=photo.quantization, subsampling=get_sampling(photo))
     image.save("cover.png", compress_level=1)
 
     in_jpeg, in_png = (
         higan.capacity("cover.jpg", format=kind)["stealth"].quiet_bytes for kind in ("jpg", "png")
     )
-    Path("small.bin").write_bytes(os.urandom(min(10_000, in_jpeg)))
+    Path("small.bin").write_bytes(os.urandom(min(10_000, in_jpeg // 8)))  # what the peers hold too
     Path("full.bin").write_bytes(os.urandom(in_png))
     Path("message.txt").write_text("Meet at noon, by the old bridge.")
     Path("folder").mkdir()

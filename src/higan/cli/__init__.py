@@ -1,6 +1,7 @@
 """The `higan` command. Commands import what they need when they run, so that `--help` is instant."""
 
 import gc
+import os
 import sys
 
 import click
@@ -26,6 +27,7 @@ for command in (
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports make few cycles, and looking for them takes a tenth of their time
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the cores that ours need
     guard_standard_output()
     try:
         app(prog_name="higan")

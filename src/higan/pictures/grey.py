@@ -24,10 +24,10 @@ def read_luma(picture: Picture, min_long_side: int | None = None) -> Uint8s:
 
 
 def has_half_chroma(picture: Picture) -> bool:
-    """Whether it is a JPEG file with one colour for each 2×2 pixels. That is known without decoding."""
+    """Whether it is a JPEG file with one colour for two pixels or four. That is known without decoding."""
     if picture.file_format != "JPEG" or not picture.source:
         return False
-    return get_sampling(formats.open_image(BytesIO(picture.source), "JPEG", "")) == 2
+    return get_sampling(formats.open_image(BytesIO(picture.source), "JPEG", "")) in (1, 2)
 
 
 def _stored_luma(picture: Picture, factor: int) -> Image.Image | None:

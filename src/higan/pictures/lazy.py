@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 from higan.pictures.picture import Picture
@@ -14,7 +15,7 @@ class LazyPicture(Picture):
         """All but the pixels and the size come from `known`."""
         picture = object.__new__(cls)
         vars(picture).update({field.name: getattr(known, field.name) for field in fields(known)[1:]})
-        vars(picture).update(size=size, _decode=decode)
+        vars(picture).update(size=size, _decode=decode, _decoding=Lock())
         return picture
 
     @cached_property
@@ -24,4 +25,7 @@ class LazyPicture(Picture):
     def __getattr__(self, name: str) -> Any:
         if name != "pixels":
             raise AttributeError(name)
-        return vars(self).setdefault(name, self._decode().pixels)
+        with self._decoding:  # threads often ask at once
+            if name not in vars(self):
+                vars(self)[name] = self._decode().pixels
+        return vars(self)[name]

@@ -37,8 +37,10 @@ def anywhere(luma: Uint8s) -> Iterator[Find]:
     """In one that was also cropped, turned or screenshotted. The likeliest places come first."""
     sides = dict.fromkeys(min(side, max(luma.shape)) for side in (_GLANCE, *_LOOKS))
     first, *others = (partial(_by_template, luma, side) for side in sides)
-    searches = [first, partial(_turned, luma), partial(_tiled, luma, aligning.trimmed(luma))]
-    searches += [*others, partial(_tiled, luma, aligning.framed(luma))]
+    searches = [first, partial(_turned, luma)]
+    if max(luma.shape) >= _PILOTS_SIDE:  # in less, format 1 is past reading
+        searches += [partial(_tiled, luma, aligning.trimmed(luma)), *others]
+        searches += [partial(_tiled, luma, aligning.framed(luma))]
     for search in track("Searching the picture", searches):
         yield from search()
 

@@ -1,6 +1,6 @@
 """The quiet limit: what a cover carries when every step has the odds that the cost network gives it.
 
-benchmarks/covert_jpeg.py checks these constants (docs/stealth-jpeg.md).
+benchmarks/covert_jpeg.py checks these constants (docs/security.md).
 """
 
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""How many bits a cover's pixels hide quietly. The constants are calibrated in docs/stealth-pixels.md."""
+"""How many bits a cover's pixels hide quietly. benchmarks/covert_pixels.py checks the constants."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from higan.work.arrays import Uint8s
 
 BITS = 2.0  # times the cover's texture to the power GROWTH
 GROWTH = 0.75  # a detector gathers evidence over the whole picture, so twice the cover holds less than twice
-INFORMED_GAIN = 1.55  # where the writer knows the rounding errors
+INFORMED_GAIN = 0.9  # for a scaled JPEG, whose noise is fainter, though the rounding errors are known
 MAX_RATE = 0.7  # bits for each textured pixel
 
 # Texture is in levels of high-pass residual. Rounding a smooth gradient gives up to about 1.
