@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import higan
 from higan.pictures import Upload
 from higan.pictures.metrics import psnr
+from higan.work.blas import one_blas_thread
 
 KEY = bytes(range(32))
 METHODS = ["neural", "stealth", "robust"]
@@ -252,3 +254,16 @@ def test_the_detector_flags_loud_methods_and_leaves_photos_alone(photo):
         True,
     ]
     assert higan.detect(higan.hide(cover, b"noon", key=KEY, method="robust").image).score == 1
+
+
+def test_blas_has_one_thread_until_the_last_caller_leaves():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}

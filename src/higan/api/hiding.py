@@ -17,13 +17,15 @@ from higan.methods import DEFAULT_METHOD, METHODS, load_method
 from higan.methods.base import Capacity, Options
 from higan.pictures import Source, fitted_to, output_format, read_picture, uploaded
 from higan.work import both, meanwhile
+from higan.work.blas import one_blas_thread
 
 
 @overload
 def hide(cover: list[Source], secret: GivenSecret, **options: Any) -> HiddenParts: ...
 @overload
 def hide(cover: Source, secret: GivenSecret, **options: Any) -> Hidden: ...
-def hide(  # type: ignore[misc]
+@one_blas_thread()  # type: ignore[misc]
+def hide(
     cover: Source | list[Source],
     secret: GivenSecret,
     *,
@@ -83,6 +85,7 @@ def hide(  # type: ignore[misc]
     return replace(result, notices=(*notices, *result.notices), _inputs=inputs)
 
 
+@one_blas_thread()
 def capacity(cover: Source, *, format: str = "png", recipient: bool = False) -> dict[str, Capacity]:
     """What each method can hide in `cover`, if the stego is to have `format`.
 

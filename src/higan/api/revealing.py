@@ -24,6 +24,7 @@ from higan.files import FilePath, counted, files_behind, shown
 from higan.methods.base import Options, Read
 from higan.pictures import Picture, Source, Upload, read_picture
 from higan.work import in_parallel
+from higan.work.blas import one_blas_thread
 
 if TYPE_CHECKING:
     from higan.envelope.recipients import Identity
@@ -37,6 +38,7 @@ class Finding(NamedTuple):
     read: Read
 
 
+@one_blas_thread()
 def reveal(
     stego: Source | list[Source],
     *,

@@ -27,7 +27,7 @@ for command in (
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports make few cycles, and looking for them takes a tenth of their time
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the cores that ours need
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else they spin while the imports go on
     guard_standard_output()
     try:
         app(prog_name="higan")

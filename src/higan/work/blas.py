@@ -1,0 +1,25 @@
+"""Keeping NumPy's BLAS to one thread, since its idle ones spin on the cores that ours need."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from threadpoolctl import threadpool_limits
+
+_lock, _limits, _callers = threading.Lock(), ExitStack(), list[object]()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The setting is the whole process's, so the last caller to leave restores it."""
+    with _lock:
+        if not _callers:
+            _limits.enter_context(threadpool_limits(1, "blas"))
+        _callers.append(None)
+    try:
+        yield
+    finally:
+        with _lock:
+            _callers.pop()
+            if not _callers:
+                _limits.close()
