@@ -22,6 +22,7 @@ from timed_jobs import FAILURES, JOBS, PARTS, PASSPHRASE
 
 SIZES = ["256x256", "512x512", "1024x1024", "4032x3024", "8064x6048"]
 ROWS = ["floor", *JOBS, *PARTS, *FAILURES, "detect", "paper", "steghide", "outguess", "stegano", "lab"]
+INTERFACES = ["command", "library", "HTTP"]
 HIGAN = [sys.executable, "-m", "higan"]
 CALLS = [sys.executable, str(Path(__file__).absolute().with_name("timed_calls.py"))]
 MEGAPIXEL = 1024**2  # parts are timed here; past it, the paper's networks take minutes and tens of gigabytes
@@ -84,21 +85,22 @@ def commands(job):
 
 def measure(row, pixels, address, options):
     """Yields the interface, the seconds to hide and to reveal, and the peak megabytes."""
-    if row in JOBS or (row in PARTS and pixels == MEGAPIXEL):
-        yield "command", *cold_pair(*commands((JOBS | PARTS)[row]))
-    elif row in FAILURES:
-        yield (
-            "command",
-            None,
-            *cold(*HIGAN, "reveal", FAILURES[row][0], passphrase=FAILURES[row][1], status=4),
-        )
-    elif row == "detect":
-        yield "command", None, *cold(*HIGAN, "detect", "cover.jpg")
-    else:
+    if not (row in JOBS or row in FAILURES or row == "detect" or (row in PARTS and pixels == MEGAPIXEL)):
         return (yield from measure_other(row, pixels, options.stegano))
-    if not options.commands:
+    if "command" in options.through:
+        yield "command", *by_command(row)
+    if "library" in options.through:
         yield "library", *warm("library", row)
+    if "HTTP" in options.through:
         yield "HTTP", *warm("http", row, address)[:2], None
+
+
+def by_command(row):
+    if row in FAILURES:
+        return None, *cold(*HIGAN, "reveal", FAILURES[row][0], passphrase=FAILURES[row][1], status=4)
+    if row == "detect":
+        return None, *cold(*HIGAN, "detect", "cover.jpg")
+    return cold_pair(*commands((JOBS | PARTS)[row]))
 
 
 def measure_other(row, pixels, stegano_python):
@@ -127,7 +129,7 @@ def main():
     parser.add_argument("--sizes", nargs="+", default=SIZES)
     parser.add_argument("--only", nargs="+", default=ROWS, choices=ROWS)
     parser.add_argument("--stegano", type=os.path.abspath, help="a Python that has stegano installed")
-    parser.add_argument("--commands", action="store_true", help="leave out the library and HTTP")
+    parser.add_argument("--through", nargs="+", default=INTERFACES, choices=INTERFACES)
     options = parser.parse_args()
     with options.times.open("w", buffering=1, newline="") as file, server() as address:
         table = csv.writer(file, lineterminator="\n")
