@@ -48,8 +48,13 @@ def reveal(
 
     if info and target:
         raise UsageError("--info writes nothing, so it takes no -o")
-    if identity and "age-secret-key-" in str(identity).lower() and not os.path.isfile(identity):
-        raise UsageError("-i takes the key's file; as an argument, the key is now in your shell's history")
+    if identity:
+        from higan.envelope.recipients import is_key_text
+
+        if is_key_text(str(identity)):
+            raise UsageError(
+                "-i takes the key's file; as an argument, the key is now in your shell's history"
+            )
     # A name that is still free may become a folder, with folders above it.
     is_file = target and not os.path.isdir(target) and (target == "-" or os.path.lexists(target))
     output = Path(target) if target and is_file and not target.endswith(("/", os.sep)) else None

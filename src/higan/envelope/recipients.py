@@ -82,11 +82,16 @@ def keygen() -> Identity:
     return Identity(secrets.token_bytes(32))
 
 
+def is_key_text(given: str) -> bool:
+    """Whether it is a secret key itself, and not the name of its file."""
+    return _SECRET_PREFIX in given.lower() and not os.path.isfile(given)
+
+
 def read_identities(source: Identity | Upload | FilePath | bytes) -> list[Identity]:
     """From a key file, or from its text."""
     if isinstance(source, Identity):
         return [source]
-    if isinstance(source, str) and _SECRET_PREFIX in source.lower() and not os.path.isfile(source):
+    if isinstance(source, str) and is_key_text(source):
         source = Upload(source.encode(errors="replace"), "the identity")
     if isinstance(source, bytes):
         source = Upload(source, "the identity")
