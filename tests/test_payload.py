@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from skimage import data
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
+from higan.coding import av1
 from higan.envelope.payload import FILE_OVERHEAD, File, Kind, SecretPicture, unpack
 from higan.envelope.payload.picture import SIDE_LIMIT
 from higan.errors import CapacityError, DamagedError, HiganError, InputError, NewerVersionError
@@ -150,3 +151,22 @@ def test_only_higan_errors_escape(which, edits, length):
 def test_a_gradient_goes_exactly():
     ramp = np.indices((256, 256), np.uint8)[[0, 1, 0]].transpose(1, 2, 0).copy()
     assert np.array_equal(unpack(pack_picture(Picture(ramp), 2000)).picture.pixels, ramp)
+
+
+@pytest.mark.parametrize("transparent", [False, True])
+def test_a_large_photo_is_fitted_by_a_sample(monkeypatch, transparent):
+    pixels = np.tile(np.hstack([data.astronaut(), data.immunohistochemistry()]), (3, 2, 1))
+    alpha = np.where(np.arange(2048) < 300, 0, np.full((1536, 1), 255)).astype(np.uint8)
+    photo, areas, encode = Picture(pixels, alpha if transparent else None), [], av1.encode
+
+    def counting(image, *settings):
+        areas.append(image.width * image.height * (image.mode == "RGB"))
+        return encode(image, *settings)
+
+    monkeypatch.setattr(av1, "encode", counting)
+    packed = pack_picture(photo, 150_000)
+    found = unpack(packed).picture
+    assert 0.88 * 150_000 < len(packed) <= 150_000
+    assert found.size == photo.size
+    assert psnr(photo.flattened().pixels, found.flattened().pixels) > 28
+    assert areas.count(2048 * 1536) <= 2

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -17,6 +19,11 @@ _PIVOT = 14  # below about this level, fewer pixels give a better picture than c
 _PROBE_SPEED = 9  # a ninth of the time of speed 6
 _SMALL, _LARGE, _HUGE = 100_000, 1_000_000, 6_000_000  # pixels; each slower speed gains about half a dB
 _SMALLEST_SIDE = 16  # a picture whose long side must go below this is of no use
+_TILE, _MIN_TILES, _SAMPLED = 128, 4, 8  # a mosaic has at least 4 × 4 tiles, and about one pixel in 8
+_SEAMS = 1.14  # what they add to a mosaic's bytes, give or take 0.08
+_AIM = 0.98  # of the budget, since too many bytes always cost another encode
+
+Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -30,37 +37,63 @@ class Coded:
         return sum(map(len, self.planes))
 
 
+class _Sample(NamedTuple):
+    """What trials encode in place of the planes at `size`: all of them, or if large a mosaic of tiles."""
+
+    planes: list[Image.Image]
+    size: Size
+    share: float  # of the bytes that the whole takes
+
+
 def compress(planes: list[Image.Image], budget: int) -> Coded | None:
     """Code planes of one size in at most `budget` bytes, or give None if nothing useful fits."""
-    scaled, probe = _scale_to_pivot(planes, budget)
-    if scaled is not planes and _area(planes) < min(3.3 * _area(scaled), _LARGE):
+    sample, probe = _sample_at_pivot(planes, budget)
+    if math.prod(sample.size) >= _LARGE:
+        speed, aim = 8 if math.prod(sample.size) < _HUGE else 9, int(_AIM * sample.share * budget)
+        trial = _fit(sample.planes, aim, speed, _predict(probe, aim))
+        scaled = [_resized(plane, sample.size) for plane in planes]
+        return _fit(scaled, budget, speed, trial.level if trial else 0)
+    scaled = sample.planes
+    if _area(scaled) < _area(planes) < min(3.3 * _area(scaled), _LARGE):
         rival = _fit(planes, budget, _PROBE_SPEED, _PIVOT // 2)
         if rival and _merit(rival, planes[0]) >= _merit(probe, planes[0]):
             scaled, probe = planes, rival
     level = _predict(probe, budget)
     if level > _PIVOT + 6:  # too far from the probe to trust, and a probe is cheap
         level = _predict(_encode(scaled, level, _PROBE_SPEED), budget)
-    speed = (
-        4 if _area(planes) < _SMALL else 6 if _area(scaled) < _LARGE else 8 if _area(scaled) < _HUGE else 9
-    )
-    return _fit(scaled, budget, speed, level)
+    return _fit(scaled, budget, 4 if _area(planes) < _SMALL else 6, level)
 
 
-def _scale_to_pivot(planes: list[Image.Image], budget: int) -> tuple[list[Image.Image], Coded]:
-    """The planes at the size that fills the budget at the pivot, but never larger, and their probe."""
-    long_side = max(planes[0].size)
+def _sample_at_pivot(planes: list[Image.Image], budget: int) -> tuple[_Sample, Coded]:
+    """At the size that fills the budget at the pivot, but never larger than their own; and its probe."""
+    width, height = whole = planes[0].size
     scale = math.sqrt(40 * budget / _area(planes))  # start small, at 0.2 bits a pixel
     for _ in range(4):
-        scale = max(scale, _SMALLEST_SIDE / long_side)
-        size = max(1, round(planes[0].width * scale)), max(1, round(planes[0].height * scale))
-        scaled = planes if scale > 0.95 else [_resized(plane, size) for plane in planes]
-        probe = _encode(scaled, _PIVOT, _PROBE_SPEED)
-        room = budget / len(probe)
-        slack = 1.12 if _area(scaled) < _LARGE else 1.5  # the level makes up the rest, and saves a probe
-        if 1 / slack < room < slack or (room > 1 and scaled is planes):
+        scale = max(scale, _SMALLEST_SIDE / max(whole))
+        size = whole if scale > 0.95 else (max(1, round(width * scale)), max(1, round(height * scale)))
+        sample = _sample(planes, size)
+        probe = _encode(sample.planes, _PIVOT, _PROBE_SPEED)
+        room = sample.share * budget / len(probe)
+        slack = 1.12 if math.prod(size) < _LARGE else 1.5  # the level makes up the rest, and saves a probe
+        if 1 / slack < room < slack or (room > 1 and size == whole):
             break
         scale = min(scale, 1) * room**0.7  # bytes grow about as the side to the power 1.4
-    return scaled, probe
+    return sample, probe
+
+
+def _sample(planes: list[Image.Image], size: Size) -> _Sample:
+    if math.prod(size) < _LARGE or min(size) < _TILE:
+        return _Sample([_resized(plane, size) for plane in planes], size, 1)
+    side = max(math.isqrt(math.prod(size) // _SAMPLED) // _TILE, _MIN_TILES)
+    tile = _TILE * np.divide(planes[0].size, size)
+    # A Fibonacci lattice, which favours no row or column.
+    number = np.arange(side**2) + 0.5
+    corners = np.floor(np.stack([number * 0.618034 % 1, number / side**2], axis=1) * (planes[0].size - tile))
+    mosaics = [Image.new(plane.mode, (side * _TILE,) * 2) for plane in planes]
+    for (plane, mosaic), (place, corner) in product(zip(planes, mosaics, strict=True), enumerate(corners)):
+        piece = _resized(plane, (_TILE, _TILE), (*corner, *(corner + tile)))
+        mosaic.paste(piece, (place % side * _TILE, place // side * _TILE))
+    return _Sample(mosaics, size, _SEAMS * _area(mosaics) / math.prod(size))
 
 
 def _fit(planes: list[Image.Image], budget: int, speed: int, level: int) -> Coded | None:
@@ -79,7 +112,7 @@ def _fit(planes: list[Image.Image], budget: int, speed: int, level: int) -> Code
             )
         else:
             level = _predict(coded, budget)
-        if under and level < lowest and len(under) > 0.88 * budget:
+        if under and len(under) > 0.88 * budget and (level < lowest or _area(planes) >= _LARGE):
             break
     return under
 
@@ -102,8 +135,8 @@ def _encode(planes: list[Image.Image], level: int, speed: int) -> Coded:
     return Coded([av1.encode(plane, _QUALITIES[level], speed) for plane in planes], level)
 
 
-def _resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
-    return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+def _resized(image: Image.Image, size: Size, box: Any = None) -> Image.Image:
+    return image.resize(size, Image.Resampling.LANCZOS, box, reducing_gap=2)
 
 
 def _area(planes: list[Image.Image]) -> int:

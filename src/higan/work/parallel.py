@@ -18,9 +18,17 @@ def in_parallel(
     label: str, task: Callable[[Item], Result], items: Sequence[Item], threads: int = 0
 ) -> list[Result]:
     """Map on all cores, or on at most `threads`, in order."""
+    return list(in_order(label, task, items, threads))
+
+
+def in_order(
+    label: str, task: Callable[[Item], Result], items: Sequence[Item], threads: int = 0
+) -> Iterator[Result]:
+    """As `in_parallel`, for a caller who may stop early. Tasks that have not begun by then never do."""
     pool = ThreadPoolExecutor(min(threads or THREADS, THREADS))
     try:
-        return [future.result() for future in track(label, [pool.submit(task, item) for item in items])]
+        for future in track(label, [pool.submit(task, item) for item in items]):
+            yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -91,7 +91,7 @@ def _unpack_lossless(data: bytes) -> Picture:
 
 def _pack_lossy(picture: Picture, budget: int) -> bytes | None:
     colours = Image.fromarray(picture.pixels) if picture.alpha is None else _visible_colours(picture)
-    if is_grey(np.asarray(colours)):
+    if is_grey(picture.erased().pixels):
         colours = colours.getchannel(0)
     planes = [colours] if picture.alpha is None else [colours, Image.fromarray(picture.alpha)]
     room = budget - (1 if picture.alpha is None else 5)

@@ -15,7 +15,7 @@ from higan.methods.robust.tiled.grids import fixed_grids, scalable_grids
 from higan.methods.robust.tiled.header import Signature
 from higan.pictures import Picture
 from higan.pictures.grey import read_luma
-from higan.work import track
+from higan.work import in_order
 from higan.work.arrays import Uint8s
 
 Find = Callable[[Credential], bytes]  # a signature that was seen; calling it reads the payload
@@ -41,8 +41,8 @@ def anywhere(luma: Uint8s) -> Iterator[Find]:
     if max(luma.shape) >= _PILOTS_SIDE:  # in less, format 1 is past reading
         searches += [partial(_tiled, luma, aligning.trimmed(luma)), *others]
         searches += [partial(_tiled, luma, aligning.framed(luma))]
-    for search in track("Searching the picture", searches):
-        yield from search()
+    for finds in in_order("Searching the picture", lambda search: [*search()], searches):
+        yield from finds
 
 
 def at_a_glance(picture: Picture) -> bool:

@@ -63,8 +63,7 @@ def _detail(luma: Uint8s) -> Floats:
 
 def _likely_sides(detail: Floats) -> Iterator[float]:
     shape = [-(-side // 128) * 192 for side in detail.shape]  # padded, so that no peak falls between bins
-    spectrum = np.fft.rfft2(detail, shape)
-    magnitude = np.abs(spectrum)
+    magnitude = np.abs(np.fft.rfft2(detail, shape, norm="ortho"))  # unscaled, it runs in double precision
     nearby = blurred(magnitude, 16)
     longest = _LARGEST_CANVAS * max(detail.shape)
     steps = math.ceil(math.log(longest / _SMALLEST_CANVAS) * 1.2 * max(detail.shape))
@@ -74,7 +73,7 @@ def _likely_sides(detail: Floats) -> Iterator[float]:
         np.rint(np.outer(length / sides, each)).astype(np.intp)
         for length, each in zip(shape, waves.T, strict=True)
     )
-    power = (magnitude[bins] / (nearby[bins] + 1e-6)) ** 2 * (np.pi / 4)
+    power = (magnitude[bins] / (nearby[bins] + 1e-9)) ** 2 * (np.pi / 4)
     scores = np.minimum(power, _PEAK_CAP).mean(axis=1)
     for _ in range(3):
         best = int(scores.argmax())
@@ -91,12 +90,12 @@ def _place(detail: Floats, side: float) -> Sighting | None:
     # About the picture's centre, turning the picture only turns the spectrum.
     down, across = (waves_along(-frequencies, _centred(length) / side) for length in detail.shape)
     spectrum = (down.real @ detail + 1j * (down.imag @ detail)) @ across.T
+    rows, columns = (waves_along(each, np.arange(_PLACES) / _PLACES) for each in WAVES.T)
     for orientation in ORIENTATIONS:
         seen = orientation.apply(spectrum)[tuple(np.searchsorted(frequencies, WAVES.T))]
         agreement = np.exp(1j * np.angle(seen)).astype(np.complex64) * phasors().conj()
-        rows, columns = (waves_along(each, np.arange(_PLACES) / _PLACES) for each in WAVES.T)
-        rows = rows.T * agreement
-        scores = np.hstack([rows.real, -rows.imag]) @ np.vstack([columns.real, columns.imag])
+        weighed = rows.T * agreement
+        scores = np.hstack([weighed.real, -weighed.imag]) @ np.vstack([columns.real, columns.imag])
         if scores.max() > _PLACE_THRESHOLD * len(WAVES):
             turned = orientation.apply(detail)
             top, left = (
