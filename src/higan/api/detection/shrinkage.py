@@ -18,14 +18,16 @@ SIGNS = np.where(SIZES, 1, 2)  # zero is counted as both +0 and −0
 RATES: Reals = np.linspace(0, 0.1, 21)  # of non-zero coefficients that shrink; 0.2 bits on each take 0.031
 CLEAN_RATE, STEGO_RATE, MAX_RATE = 0.011, 0.019, 0.089  # over the last, it is an encoder's dead zone
 # The precision of an encoder's DCT in levels, which way it breaks a tie, and how common it is.
-ENCODERS = np.array([(1 / 256, 1, 0.35), (1 / 8, 1, 0.15), (1, 1, 0.2), (1, -1, 0.04), (1, 0, 0.02)])
+ENCODERS = np.array(
+    [(1 / 256, 1, 0.35), (1 / 8, 1, 0.15), (1 / 8, -1, 0.03), (1, 1, 0.2), (1, -1, 0.04), (1, 0, 0.02)]
+)
 # The bins of encoders that round so as to save bytes: mozjpeg shuns 2 and 4, and FFmpeg has a dead zone.
 THRIFTY = np.array(
     [[zero, 1, 1 - shun, 1 + shun, 1] for zero in (1, 1.08, 1.16, 1.25, 1.4) for shun in (0.05, 0.1, 0.16)]
     + [[1.25, 1, 1, 1, 1]] * 5
 )
 MIN_COUNT = 30  # in a bin
-MISFIT = 1e-3  # the likelihood of a frequency that nothing explains
+MISFIT = 1e-3  # the likelihood of a frequency that nothing explains, as an earlier compression leaves many
 BIAS = 0.012  # of the calibration: its deviation in each bin, and in the curvature
 
 
@@ -38,11 +40,9 @@ def shrinkage_evidence(counts: Counts, calibrated: Counts, table: NDArray[np.int
     ]
     if not rows:
         return 0.0
-    likelihoods = np.array(rows)  # [frequency, rate, encoder]
-    logs = np.log(likelihoods + MISFIT).sum(0) + np.log([*ENCODERS[:, 2], 0.2, 0.2])
-    rate, encoder = np.unravel_index(logs.argmax(), logs.shape)
-    if RATES[rate] > MAX_RATE or np.mean(likelihoods[:, rate, encoder] < MISFIT) >= 0.5:
-        return 0.0  # a photo that was compressed twice fits nothing
+    logs = np.log(np.array(rows) + MISFIT).sum(0) + np.log([*ENCODERS[:, 2], 0.2, 0.2])  # [rate, encoder]
+    if RATES[logs.max(axis=1).argmax()] > MAX_RATE:
+        return 0.0
     by_rate = np.logaddexp.reduce(logs, axis=1)
     return max(float(by_rate[RATES > STEGO_RATE].max() - by_rate[RATES < CLEAN_RATE].max()), 0.0)
 
