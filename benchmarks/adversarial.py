@@ -27,6 +27,7 @@ COLUMNS = {
     "Adversarial share of the loss": ".0%",
     "Stego dB": ".2f",
     "Secret dB": ".2f",
+    "Its own discriminator's accuracy": ".0%",
     "Flagged by Xu-Net, trained on Deep Steganography": ".0%",
     "Flagged by SRNet, likewise": ".0%",
     "A fresh ColourNet's accuracy": ".1%",
@@ -53,15 +54,14 @@ def measured(options, fork, transferred):
         last, (*old, new) = stage["history"][-1], result.verdicts.values()
         share = stage["recipe"]["gamma"] * last.get("train/adversarial_loss", 0) / last["train/loss"]
         flagged = [verdicts.stegos_flagged for verdicts in old]
-        file.write_text(
-            json.dumps([share, means["stego_psnr"], means["secret_psnr"], *flagged, new.accuracy])
-        )
+        qualities, own = (means["stego_psnr"], means["secret_psnr"]), last["train/discriminator_accuracy"]
+        file.write_text(json.dumps([share, *qualities, own, *flagged, new.accuracy]))
     return json.loads(file.read_text())
 
 
 def plot(rows, chart):
     figure = Figure(figsize=(11, 6), layout="constrained")
-    for place, (axes, column) in enumerate(zip(figure.subplots(2, 3).flat, COLUMNS, strict=True)):
+    for axes, (place, column) in zip(figure.subplots(2, 3).flat, list(enumerate(COLUMNS))[1:], strict=True):
         for name in DISCRIMINATORS:
             forks = [FORKS[0], *((name, gamma) for gamma in GAMMAS)]
             axes.plot(
@@ -69,6 +69,9 @@ def plot(rows, chart):
             )
         axes.set_title(column, fontsize=10)
         axes.set_xlabel("γ")
+        if COLUMNS[column].endswith("%"):
+            axes.set_ylim(-0.03, 1.03)
+            axes.yaxis.set_major_formatter("{x:.0%}")
         axes.grid(alpha=0.3)
     figure.axes[0].legend(title="Discriminator")
     figure.savefig(chart, dpi=110)
@@ -91,7 +94,7 @@ def main():
     warm_up, rows = trained(options, "warm-up", "higan-cpu-warm-up"), {}
     for name, gamma in FORKS:
         settings = {"gamma": gamma, "per_channel_discriminator": DISCRIMINATORS[name]}
-        fork = trained(options, f"{name}-gamma-{gamma}", "higan-cpu", settings, init=warm_up)
+        fork = trained(options, f"{name}-gamma-{gamma}", "higan-fork", settings, init=warm_up)
         rows[name, gamma] = measured(options, fork, transferred)
     plot(rows, options.chart)
     cells = [[name, str(gamma), *map(format, row, COLUMNS.values())] for (name, gamma), row in rows.items()]

@@ -15,6 +15,8 @@ import higan
 from higan.envelope.credentials import Credential
 from higan.envelope.payload import unpack
 from higan.envelope.payload.parts import join, split
+from higan.files import trees
+from higan.methods.stealth.jpeg import message
 from higan.pictures import Upload
 from higan.pictures.metrics import psnr
 
@@ -154,3 +156,28 @@ def test_a_part_that_cannot_be_read_is_named(covers):
 def test_the_output_may_not_lie_among_the_covers(covers, run):
     result = run("hide", covers, "--text", "-o", covers / "sent", stdin=b"noon")
     assert result.returncode == 7 and not (covers / "sent").exists()
+
+
+def test_a_failed_save_keeps_the_parts_that_it_was_to_replace(covers, tmp_path, monkeypatch):
+    old, new = (higan.hide(covers, os.urandom(sum(limits(covers)[:2])), key=KEY) for _ in range(2))
+    folder, write = old.save(tmp_path / "sent"), trees.write_file
+    last = list(new.files.values())[-1]
+    with monkeypatch.context() as patch, pytest.raises(higan.OutputError):
+        patch.setattr(
+            trees, "write_file", lambda path, data, **more: write("/dev/full" if data is last else path, data)
+        )
+        new.save(folder, force=True)
+    assert len(old.files) > 1
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == old.files
+    assert {path.name: path.read_bytes() for path in new.save(folder, force=True).iterdir()} == new.files
+
+
+def test_a_newer_picture_does_not_hide_the_others(covers, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(message, "SCHEME", message.SCHEME._replace(version=9))
+        newer = uploads(higan.hide(covers, b"later", key=KEY))
+    found = higan.reveal([*newer, *uploads(higan.hide(covers, b"today", key=KEY))], key=KEY)
+    assert found.data == b"today"
+    assert "newer version" in found.notices[0]
+    with pytest.raises(higan.NewerVersionError):
+        higan.reveal([covers / "3.JPG", *newer], key=KEY)

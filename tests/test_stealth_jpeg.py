@@ -98,6 +98,12 @@ def test_the_secret_survives_every_lossless_edit(photo, shape):
         assert reveal(edited.stdout) == noise(60), edit
 
 
+def test_the_secret_survives_a_mirror_of_wide_coding_units(photo, tool):
+    cover = tool("cjpeg", "-sample", "4x1", stdin=b"P6 208 160 255\n" + photo("coffee", 208, 160).tobytes())
+    stego = hide(cover, noise(60), allow_detectable=True)
+    assert reveal(tool("jpegtran", "-flip", "horizontal", stdin=stego)) == noise(60)
+
+
 def test_one_changed_coefficient_is_damage(photo):
     stego = Jpeg(hide(saved(photo("coffee")), noise(300)))
     stego.components[0].modes[4, 4, 9, 9] += 1

@@ -16,6 +16,7 @@ from higan.errors import (
     DamagedError,
     InputError,
     MissingPartsError,
+    NewerVersionError,
     NothingFoundError,
     UnsupportedError,
     UsageError,
@@ -84,7 +85,7 @@ def _look_through(
             try:
                 if found := how(finders[number], read_picture(source, lazy=True)):
                     findings[number] = Finding(name, *found)
-            except (InputError, UnsupportedError) as error:
+            except (InputError, UnsupportedError, NewerVersionError) as error:
                 unreadable[number] = error.with_traceback(None)
 
         left = [
@@ -95,8 +96,9 @@ def _look_through(
     look("Reading the pictures", Finder.read)
     if not any(map(_is_whole, _by_secret([*findings.values()]))):
         look("Looking closer", Finder.search)
-    if len(unreadable) == len(stegos):
-        raise unreadable[0]
+    newer = [error for error in unreadable.values() if isinstance(error, NewerVersionError)]
+    if not findings and (newer or len(unreadable) == len(stegos)):
+        raise newer[0] if newer else unreadable[0]
     notices += [
         f"{shown(stegos[number][0])} holds a secret, but was changed on the way"
         for number, finder in enumerate(finders)

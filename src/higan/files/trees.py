@@ -7,7 +7,7 @@ from pathlib import Path
 
 from higan.errors import OutputError
 from higan.files.names import FilePath, shown
-from higan.files.writing import check_output, make_folder, write_file
+from higan.files.writing import check_output, make_folder, set_aside, write_file
 
 Tree = Mapping[str, bytes | None]  # by relative path, with slashes; None is an empty folder
 
@@ -34,15 +34,16 @@ def write_tree(
             raise OutputError(f"{shown(path)} already exists; name another folder for the output")
         check_output(path, force=force, inputs=inputs)
 
-    with ExitStack() as undo:
+    with ExitStack() as drafts, ExitStack() as undo:
         for path in [*reversed(root.parents), root, *sorted(inner)]:
             if not os.path.isdir(path):
                 make_folder(path, private=private)
                 undo.callback(_remove, path)
         for path, data in files.items():
-            write_file(path, data, force=force, private=private)
-            if path not in replaced:
-                undo.callback(_remove, path)
+            if path in replaced:  # it is only set aside, until all of the new files are there
+                undo.callback(drafts.enter_context(set_aside(path)).replace, path)
+            write_file(path, data, private=private)
+            undo.callback(_remove, path)
         undo.pop_all()
 
 

@@ -63,6 +63,15 @@ def write_file(path: FilePath, data: bytes, *, force: bool = False, private: boo
 
 
 @contextmanager
+def set_aside(path: Path) -> Iterator[Path]:
+    """Move a file to a hidden name. Unless the block moves it back, it is then deleted."""
+    with _draft_beside(path) as draft:
+        with _writing(path):
+            path.rename(draft)
+        yield draft
+
+
+@contextmanager
 def _writing(path: FilePath) -> Iterator[None]:
     try:
         yield

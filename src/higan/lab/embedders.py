@@ -59,9 +59,7 @@ class Embedder:
     def received(self, cover: Picture, stego: Picture, channel: Channel | None = None) -> tuple[Picture, ...]:
         """Both go the same way, or a detector would only have to spot the file format."""
         if stego.file_format == "JPEG":
-            cover = (
-                cover if cover.file_format == "JPEG" and cover.source else _read(Jpeg.of(cover).to_bytes())
-            )
+            cover = cover if cover.jpeg_file else _read(Jpeg.of(cover).to_bytes())
         elif self.method and METHODS[self.method].survives_recompression and not channel:
             return tuple(_read(encode_picture(picture, "JPEG")) for picture in (cover, stego))
         return tuple(channel.apply(picture) if channel else picture for picture in (cover, stego))

@@ -25,15 +25,15 @@ def read_luma(picture: Picture, min_long_side: int | None = None) -> Uint8s:
 
 def has_half_chroma(picture: Picture) -> bool:
     """Whether it is a JPEG file with one colour for two pixels or four. That is known without decoding."""
-    if picture.file_format != "JPEG" or not picture.source:
+    if not picture.jpeg_file:
         return False
-    return get_sampling(formats.open_image(BytesIO(picture.source), "JPEG", "")) in (1, 2)
+    return get_sampling(formats.open_image(BytesIO(picture.jpeg_file), "JPEG", "")) in (1, 2)
 
 
 def _stored_luma(picture: Picture, factor: int) -> Image.Image | None:
-    if picture.file_format == "JPEG" and picture.source:
+    if picture.jpeg_file:
         with suppress(InputError), decoding("", "JPEG"):  # asking for the pixels will name the damage
-            image = formats.open_image(BytesIO(picture.source), "JPEG", "")
+            image = formats.open_image(BytesIO(picture.jpeg_file), "JPEG", "")
             width, size = image.width, (max(1, image.width // factor), max(1, image.height // factor))
             if image.mode == "RGB" and (drafted := image.draft("L", size)):
                 image = _reduced(image, int(factor * drafted[1][2] / width), drafted[1])

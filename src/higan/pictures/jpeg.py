@@ -65,9 +65,9 @@ class Jpeg:
     @classmethod
     def own(cls, picture: Picture) -> "Jpeg | None":
         """The file that the picture came from, if that is a grey or YCbCr JPEG."""
-        if picture.file_format != "JPEG" or picture.source is None:
+        if not picture.jpeg_file:
             return None
-        jpeg = cls(picture.source)
+        jpeg = cls(picture.jpeg_file)
         return jpeg if jpeg._file.jpeg_color_space in (_GREY, _YCBCR) else None
 
     @classmethod

@@ -41,6 +41,11 @@ class Picture:
         return self.pixels.shape[1], self.pixels.shape[0]
 
     @property
+    def jpeg_file(self) -> bytes | None:
+        """The JPEG that these pixels are the decoding of, if it is at hand."""
+        return self.source if self.file_format == "JPEG" else None
+
+    @property
     def opaque(self) -> Mask | None:
         """The pixels that may carry, or None if all may. Optimisers rewrite the colour of the rest."""
         return None if self.alpha is None else self.alpha == 255

@@ -15,6 +15,7 @@ from higan.methods.stealth.jpeg.sites import MIN_BLOCKS
 from higan.methods.stealth.jpeg.turns import unmirrored, upright_turns
 from higan.models import SHIPPED, load_model
 from higan.pictures import Picture
+from higan.pictures.grey import has_half_chroma
 from higan.pictures.jpeg import Jpeg
 
 DEFAULT_MODEL = SHIPPED / "jpeg-costs"
@@ -57,7 +58,8 @@ def extract(stego: Picture, credential: Credential) -> bytes:
 
 def search(stego: Picture, credential: Credential) -> bytes:
     """`extract` reads every perfect turn, which leaves those that keep an edge in place."""
-    if any(side % 16 for side in stego.size) and (jpeg := Jpeg.own(stego)):
+    unit = 16 if has_half_chroma(stego) else 32  # the most pixels along a coding unit
+    if any(side % unit for side in stego.size) and (jpeg := Jpeg.own(stego)):
         luma = jpeg.components[0]
         units = luma.sampling if len(jpeg.components) > 1 else (1, 1)
         columns, rows = (side // (8 * unit) * unit for side, unit in zip(jpeg.size, units, strict=True))
