@@ -28,7 +28,7 @@ THRIFTY = np.array(
 )
 MIN_COUNT = 30  # in a bin
 MISFIT = 1e-3  # the likelihood of a frequency that nothing explains, as an earlier compression leaves many
-BIAS = 0.012  # of the calibration: its deviation in each bin, and in the curvature
+BIAS = 0.016  # of the calibration: its deviation in each bin, and in the curvature
 
 
 def shrinkage_evidence(counts: Counts, calibrated: Counts, table: NDArray[np.int32]) -> float:
