@@ -26,11 +26,11 @@ FLOOR = "floor", "imports and one key"
 RATIOS = {
     "File in a 12 MP JPEG, over steghide": ((TWELVE, "file in a JPEG"), (TWELVE, "steghide")),
     "The same, over OutGuess": ((TWELVE, "file in a JPEG"), (TWELVE, "outguess")),
-    "Picture in a 1 MP PNG, over Stegano (library)": (
-        (ONE, "picture in a PNG", "library"),
-        (ONE, "stegano", "library"),
-    ),
-    "The same at 12 MP": ((TWELVE, "picture in a PNG", "library"), (TWELVE, "stegano", "library")),
+    **{
+        f"{what} of {size}, over Stegano (library)": ((size, what, "library"), (size, "stegano", "library"))
+        for what in ("file in a PNG", "picture in a PNG")
+        for size in (ONE, TWELVE, LARGE)
+    },
     "Picture in a 512×512 JPEG, over imports and one key": ((SMALL, "picture in a JPEG"), (SMALL, *FLOOR)),
     "The same in a PNG": ((SMALL, "picture in a PNG"), (SMALL, *FLOOR)),
     "File in a 12 MP PNG, over Pillow's open and save": (
@@ -41,6 +41,7 @@ RATIOS = {
         (ONE, "neural", "library"),
         (ONE, "paper", "PyTorch"),
     ),
+    "An ordinary 12 MP JPEG, over a stego": ((TWELVE, "ordinary JPEG"), (TWELVE, "file in a JPEG")),
     **{f"48 MP over 12: {what}": ((LARGE, what), (TWELVE, what)) for what in list(LINES)[:5]},
     "40 covers over 4": ((ONE, "file across 40 covers"), (ONE, "file across 4 covers")),
 }

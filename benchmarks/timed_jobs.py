@@ -20,7 +20,7 @@ JOBS = {
     "picture in a JPEG, from a PNG": Job("secret.jpg", "encoded.jpg", cover="cover.png"),
     "message to a public key": Job("message.txt", "message.jpg", to_key=True),
     "folder in a JPEG": Job("folder", "folder.jpg"),
-    "file in a PNG": Job("small.bin", "file.png", {"allow_detectable": True}),
+    "file in a PNG": Job("full.bin", "file.png"),
     "picture in a PNG": Job("secret.jpg", "picture.png"),
     "robust": Job("secret.jpg", "robust.jpg", {"method": "robust"}),
     "neural": Job("secret.jpg", "neural.png", {"method": "neural"}),

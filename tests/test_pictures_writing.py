@@ -11,7 +11,7 @@ from PIL import Image
 from skimage import data
 
 from higan.errors import OutputError, UsageError
-from higan.pictures import Picture, Upload, encode_picture, output_format, read_picture
+from higan.pictures import Picture, Upload, encode_picture, output_format, read_picture, resizing
 
 PHOTO = data.astronaut()[::8, ::8]
 
@@ -67,3 +67,11 @@ def test_the_extension_chooses_the_format():
     for name in ["a.gif", "a.avif", "a.heic", "a", "", "a.png/b"]:
         with pytest.raises(UsageError, match=r"use \.png"):
             output_format(name)
+
+
+@pytest.mark.parametrize("size", [(1777, 1333), (301, 7), (2500, 2100), (50, 1)])
+def test_a_resize_in_bands_has_no_seams(photo, size, monkeypatch):
+    monkeypatch.setattr(resizing, "THREADS", 3)
+    image = Image.fromarray(np.tile(photo("astronaut", 512, 512) // 2 + 64, (5, 5, 1)))  # clear of clipping
+    expected = np.asarray(image.resize(size, Image.Resampling.LANCZOS), np.int16)
+    assert np.abs(np.asarray(resizing.lanczos(image, size)) - expected).max() <= 2

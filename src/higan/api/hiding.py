@@ -16,7 +16,7 @@ from higan.files import files_behind
 from higan.methods import DEFAULT_METHOD, METHODS, load_method
 from higan.methods.base import Capacity, Options
 from higan.pictures import Source, fitted_to, output_format, read_picture, uploaded
-from higan.work import both, meanwhile
+from higan.work import both, in_parallel, meanwhile
 from higan.work.blas import one_blas_thread
 
 
@@ -72,7 +72,7 @@ def hide(
         inputs += files_behind(cover)
         # A missing file fails here, before the slow key is begun.
         source: Any = uploaded(cover) if isinstance(cover, str | os.PathLike) else cover
-        with credential.deriving_ahead():
+        with credential.deriving_ahead() as keys:
             picture, read = both(
                 "Reading",
                 lambda: read_picture(source, metadata=keep_metadata, lazy=True),
@@ -80,7 +80,7 @@ def hide(
             )
             content, notices = read
             _check_takes(name, content, notices)
-            with meanwhile(lambda: check_unused(picture)):
+            with meanwhile(lambda: check_unused(picture), after=keys):  # the writing waits for those
                 result = job.hide(fitted_to(options.format, picture.erased()), content)
     return replace(result, notices=(*notices, *result.notices), _inputs=inputs)
 
@@ -92,21 +92,23 @@ def capacity(cover: Source, *, format: str = "png", recipient: bool = False) -> 
     A `recipient`'s key takes 16 bytes more than a passphrase.
     """
     options = Options(output_format(format), salt_bytes=32 if recipient else 16)
-    picture, capacities = read_picture(cover), {}
+    picture = read_picture(cover)
     try:
         picture, refusal = checked_cover(picture, options.format), None
     except UsedCoverError as error:
         refusal = error
-    for name, traits in METHODS.items():
+
+    def measure(name: str) -> Capacity:
         try:
             check_writes(name, options.format)
             if refusal:
                 raise refusal
-            capacities[name] = load_method(name).capacity(picture, options)
+            return load_method(name).capacity(picture, options)
         except (CapacityError, UsageError, UsedCoverError) as error:
-            nothing = 0 if traits.takes_files else None
-            capacities[name] = Capacity(f"nothing ({error})", nothing, nothing if traits.takes_rate else None)
-    return capacities
+            nothing = 0 if METHODS[name].takes_files else None
+            return Capacity(f"nothing ({error})", nothing, nothing if METHODS[name].takes_rate else None)
+
+    return dict(zip(METHODS, in_parallel("Measuring", measure, list(METHODS)), strict=True))
 
 
 def _check_takes(method: str, secret: Secret, notices: tuple[str, ...]) -> None:

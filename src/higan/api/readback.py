@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from higan.envelope.credentials import Credential
 from higan.envelope.payload import Secret, SecretPicture
@@ -13,6 +14,7 @@ from higan.methods import load_method
 from higan.methods.base import Options
 from higan.pictures import Picture, Upload, read_picture
 from higan.pictures.metrics import psnr
+from higan.pictures.resizing import lanczos
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ def compared(original: Secret, secret: Secret) -> Received:
     if not (isinstance(original, SecretPicture) and isinstance(secret, SecretPicture)):
         return Received(secret)
     sent, got, backdrop = original.picture, secret.picture, original.picture.backdrop()
-    decibels = psnr(sent.flattened(backdrop).resized(got.size).pixels, got.flattened(backdrop).pixels)
+    expected = sent.flattened(backdrop).pixels
+    if got.size != sent.size:
+        expected = np.asarray(lanczos(Image.fromarray(expected), got.size))
+    decibels = psnr(expected, got.flattened(backdrop).pixels)
     if got.size != sent.size:
         return Received(
             secret,

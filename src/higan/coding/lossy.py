@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from higan.coding import av1
+from higan.pictures.resizing import lanczos
 
 # The 64 qualities that give different quantisers, and the log of a typical photo's bytes at each.
 _QUALITIES = [round(level * 100 / 63) for level in range(64)]
@@ -21,6 +22,7 @@ _SMALL, _LARGE, _HUGE = 100_000, 1_000_000, 6_000_000  # pixels; each slower spe
 _SMALLEST_SIDE = 16  # a picture whose long side must go below this is of no use
 _TILE, _MIN_TILES, _SAMPLED = 128, 4, 8  # a mosaic has at least 4 × 4 tiles, and about one pixel in 8
 _SEAMS = 1.14  # what they add to a mosaic's bytes, give or take 0.08
+_REDUCING_GAP = 2  # a box filter does the first part of a large reduction
 _AIM = 0.98  # of the budget, since too many bytes always cost another encode
 
 Size = tuple[int, int]
@@ -91,7 +93,9 @@ def _sample(planes: list[Image.Image], size: Size) -> _Sample:
     corners = np.floor(np.stack([number * 0.618034 % 1, number / side**2], axis=1) * (planes[0].size - tile))
     mosaics = [Image.new(plane.mode, (side * _TILE,) * 2) for plane in planes]
     for (plane, mosaic), (place, corner) in product(zip(planes, mosaics, strict=True), enumerate(corners)):
-        piece = _resized(plane, (_TILE, _TILE), (*corner, *(corner + tile)))
+        piece = plane.resize(
+            (_TILE, _TILE), Image.Resampling.LANCZOS, (*corner, *corner + tile), _REDUCING_GAP
+        )
         mosaic.paste(piece, (place % side * _TILE, place // side * _TILE))
     return _Sample(mosaics, size, _SEAMS * _area(mosaics) / math.prod(size))
 
@@ -135,8 +139,8 @@ def _encode(planes: list[Image.Image], level: int, speed: int) -> Coded:
     return Coded([av1.encode(plane, _QUALITIES[level], speed) for plane in planes], level)
 
 
-def _resized(image: Image.Image, size: Size, box: Any = None) -> Image.Image:
-    return image.resize(size, Image.Resampling.LANCZOS, box, reducing_gap=2)
+def _resized(image: Image.Image, size: Size) -> Image.Image:
+    return lanczos(image, size, _REDUCING_GAP)
 
 
 def _area(planes: list[Image.Image]) -> int:

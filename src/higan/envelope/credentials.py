@@ -32,11 +32,11 @@ class Credential:
         return Opener(scheme, self._keys(salt))
 
     @contextmanager
-    def deriving_ahead(self) -> Iterator[None]:
+    def deriving_ahead(self) -> Iterator[Future[Keys]]:
         """Work on the next stego's keys while the block reads and compresses."""
         with ThreadPoolExecutor(1) as pool:
-            self._ahead.append(pool.submit(self._draw))
-            yield
+            self._ahead.append(keys := pool.submit(self._draw))
+            yield keys
 
     def _fresh_keys(self) -> Keys:
         with suppress(IndexError):

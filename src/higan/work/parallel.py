@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -39,9 +39,10 @@ def both(label: str, first: Callable[[], Item], second: Callable[[], Result]) ->
 
 
 @contextmanager
-def meanwhile(check: Callable[[], None]) -> Iterator[None]:
-    """Run `check` beside the block. What it raises comes before what the block raises."""
+def meanwhile(check: Callable[[], None], after: Future[Any]) -> Iterator[None]:
+    """Run `check` beside the block, once `after` is done. Its error comes before the block's."""
     with ThreadPoolExecutor(1) as pool:
+        pool.submit(wait, [after])
         checked = pool.submit(check)
         try:
             yield

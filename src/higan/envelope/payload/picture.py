@@ -67,10 +67,11 @@ def _pack_lossless(picture: Picture, budget: int) -> bytes | None:
     if picture.alpha is not None:
         pixels = np.dstack([picture.erased().pixels, picture.alpha])
     # A pixel that its neighbours do not predict costs two bits or more, so most photos need no trial.
-    rows, above = pixels[1::8], pixels[:-1:8]
+    step = max(8, len(pixels) // 64)
+    rows, above = pixels[1::step], pixels[:-1:step]
     here, left, up = rows[:, 1:], rows[:, :-1], above[:, 1:]
     novel = np.all([(here != guess).any(axis=2) for guess in (left, up, left + up - above[:, :-1])], axis=0)
-    if 8 * np.count_nonzero(novel) > 4 * budget:
+    if step * np.count_nonzero(novel) > 4 * budget:
         return None
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "WEBP", lossless=True, quality=25, method=2)
