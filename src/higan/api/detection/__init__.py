@@ -72,4 +72,4 @@ def _tests(picture: Picture) -> Iterator[Detection]:
     if max(both_signs, negative) < 0.005:  # else that explains the histograms
         luma = jpeg.components[0]
         shrunk = shrinkage_evidence(counts[0], calibrated_histograms(luma), luma.table)
-        yield scored("nsf5", shrunk, 3.5, "its coefficients look shrunk, as by nsF5 or F5")
+        yield scored("nsf5", shrunk, 3, "its coefficients look shrunk, as by nsF5 or F5")
