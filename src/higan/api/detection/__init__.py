@@ -67,9 +67,12 @@ def _tests(picture: Picture) -> Iterator[Detection]:
         return
     counts = np.stack([histograms(component) for component in jpeg.components])
     both_signs, negative = doubled_shares(counts)
-    yield scored("steghide", both_signs, 0.012, "its coefficients look swapped, as by steghide")
-    yield scored("outguess", negative, 0.015, "its coefficients look replaced, as by OutGuess or JSteg")
-    if max(both_signs, negative) < 0.005:  # else that explains the histograms
+    doubled = [
+        scored("steghide", both_signs, 0.012, "its coefficients look swapped, as by steghide"),
+        scored("outguess", negative, 0.015, "its coefficients look replaced, as by OutGuess or JSteg"),
+    ]
+    yield from doubled
+    if not any(detection.flagged for detection in doubled):  # else that explains the histograms
         luma = jpeg.components[0]
         shrunk = shrinkage_evidence(counts[0], calibrated_histograms(luma), luma.table)
-        yield scored("nsf5", shrunk, 3, "its coefficients look shrunk, as by nsF5 or F5")
+        yield scored("nsf5", shrunk, 3.5, "its coefficients look shrunk, as by nsF5 or F5")
