@@ -26,7 +26,7 @@ INTERFACES = ["command", "library", "HTTP"]
 HIGAN = [sys.executable, "-m", "higan"]
 CALLS = [sys.executable, str(Path(__file__).absolute().with_name("timed_calls.py"))]
 MEGAPIXEL = 1024**2  # parts are timed here; past it, the paper's networks take minutes and tens of gigabytes
-ENOUGH_SECONDS = 3
+ENOUGH_SECONDS = 2
 
 
 def process(*command, passphrase=PASSPHRASE, status=0):
@@ -47,7 +47,7 @@ def process(*command, passphrase=PASSPHRASE, status=0):
 
 def cold(*command, **options):
     runs = [process(*command, **options)]
-    while len(runs) < 2 or (len(runs) < 7 and sum(seconds for seconds, _, _ in runs) < ENOUGH_SECONDS):
+    while len(runs) < 2 or (len(runs) < 5 and sum(seconds for seconds, _, _ in runs) < ENOUGH_SECONDS):
         runs.append(process(*command, **options))
     return min(runs)[:2]
 

@@ -18,7 +18,8 @@ _LOG_BYTES = np.interp(
 )
 _PIVOT = 14  # below about this level, fewer pixels give a better picture than coarser ones
 _PROBE_SPEED = 9  # a ninth of the time of speed 6
-_SMALL, _LARGE, _HUGE = 100_000, 1_000_000, 6_000_000  # pixels; each slower speed gains about half a dB
+_SMALL, _MEDIUM, _LARGE = 100_000, 250_000, 1_000_000  # pixels
+_SPEEDS = {500_000: 6, _LARGE: 7, 6_000_000: 8}  # below so many pixels; each gains 0.4 dB, at twice the time
 _SMALLEST_SIDE = 16  # a picture whose long side must go below this is of no use
 _TILE, _MIN_TILES, _SAMPLED = 128, 4, 8  # a mosaic has at least 4 × 4 tiles, and about one pixel in 8
 _SEAMS = 1.14  # what they add to a mosaic's bytes, give or take 0.08
@@ -51,7 +52,7 @@ def compress(planes: list[Image.Image], budget: int) -> Coded | None:
     """Code planes of one size in at most `budget` bytes, or give None if nothing useful fits."""
     sample, probe = _sample_at_pivot(planes, budget)
     if math.prod(sample.size) >= _LARGE:
-        speed, aim = 8 if math.prod(sample.size) < _HUGE else 9, int(_AIM * sample.share * budget)
+        speed, aim = _speed(sample.size), int(_AIM * sample.share * budget)
         trial = _fit(sample.planes, aim, speed, _predict(probe, aim))
         scaled = [_resized(plane, sample.size) for plane in planes]
         return _fit(scaled, budget, speed, trial.level if trial else 0)
@@ -63,7 +64,11 @@ def compress(planes: list[Image.Image], budget: int) -> Coded | None:
     level = _predict(probe, budget)
     if level > _PIVOT + 6:  # too far from the probe to trust, and a probe is cheap
         level = _predict(_encode(scaled, level, _PROBE_SPEED), budget)
-    return _fit(scaled, budget, 4 if _area(planes) < _SMALL else 6, level)
+    return _fit(scaled, budget, 4 if _area(planes) < _SMALL else _speed(scaled[0].size), level)
+
+
+def _speed(size: Size) -> int:
+    return next((speed for pixels, speed in _SPEEDS.items() if math.prod(size) < pixels), _PROBE_SPEED)
 
 
 def _sample_at_pivot(planes: list[Image.Image], budget: int) -> tuple[_Sample, Coded]:
@@ -116,7 +121,7 @@ def _fit(planes: list[Image.Image], budget: int, speed: int, level: int) -> Code
             )
         else:
             level = _predict(coded, budget)
-        if under and len(under) > 0.88 * budget and (level < lowest or _area(planes) >= _LARGE):
+        if under and len(under) > 0.88 * budget and (level < lowest or _area(planes) >= _MEDIUM):
             break
     return under
 
