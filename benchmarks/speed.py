@@ -115,8 +115,8 @@ def measure_other(row, pixels, stegano_python):
         hide = [row, "embed", "-cf", "cover.jpg", "-ef", "small.bin", *options]
         yield "command", *cold_pair(hide, [row, "extract", "-xf", "found.bin", *options])
     elif row == "outguess" and shutil.which(row):
-        options = [row, "-k", PASSPHRASE]
-        hide = [*options, "-p", "92", "-d", "small.bin", "cover.jpg", "peer.jpg"]
+        options = [row, "-k", PASSPHRASE]  # with its histogram repair, some photos take only 100 bytes
+        hide = [*options, "-F-", "-p", "92", "-d", "small.bin", "cover.jpg", "peer.jpg"]
         yield "command", *cold_pair(hide, [*options, "-r", "peer.jpg", "found.bin"])
     elif row == "stegano" and stegano_python:
         yield "library", *warm("stegano", python=stegano_python)

@@ -42,7 +42,10 @@ RATIOS = {
         (ONE, "paper", "PyTorch"),
     ),
     "An ordinary 12 MP JPEG, over a stego": ((TWELVE, "ordinary JPEG"), (TWELVE, "file in a JPEG")),
-    **{f"48 MP over 12: {what}": ((LARGE, what), (TWELVE, what)) for what in list(LINES)[:5]},
+    **{
+        f"48 MP over 12: {what}": ((LARGE, what), (TWELVE, what))
+        for what in ("file in a PNG", *list(LINES)[:5])
+    },
     "40 covers over 4": ((ONE, "file across 40 covers"), (ONE, "file across 4 covers")),
 }
 COLUMNS = "hide_seconds", "reveal_seconds", "peak_megabytes"
