@@ -80,7 +80,8 @@ def hide(
             )
             content, notices = read
             _check_takes(name, content, notices)
-            with meanwhile(lambda: check_unused(picture), after=keys):  # the writing waits for those
+            # The writing cannot begin without the keys, so they get the cores first.
+            with meanwhile(lambda: check_unused(picture), after=keys):
                 result = job.hide(fitted_to(options.format, picture.erased()), content)
     return replace(result, notices=(*notices, *result.notices), _inputs=inputs)
 

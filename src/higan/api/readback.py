@@ -48,15 +48,10 @@ def compared(original: Secret, secret: Secret) -> Received:
     if not (isinstance(original, SecretPicture) and isinstance(secret, SecretPicture)):
         return Received(secret)
     sent, got, backdrop = original.picture, secret.picture, original.picture.backdrop()
-    expected = sent.flattened(backdrop).pixels
+    expected, arrived = sent.flattened(backdrop).pixels, got.flattened(backdrop).pixels
     if got.size != sent.size:
-        expected = np.asarray(lanczos(Image.fromarray(expected), got.size))
-    decibels = psnr(expected, got.flattened(backdrop).pixels)
-    if got.size != sent.size:
-        return Received(
-            secret,
-            False,
-            decibels,
-            ("the secret was scaled from {}×{} to {}×{} to fit".format(*sent.size, *got.size),),
-        )
+        scaled = np.asarray(lanczos(Image.fromarray(expected), got.size))
+        notice = "the secret was scaled from {}×{} to {}×{} to fit".format(*sent.size, *got.size)
+        return Received(secret, False, psnr(scaled, arrived), (notice,))
+    decibels = psnr(expected, arrived)
     return Received(secret, decibels == math.inf and np.array_equal(sent.alpha, got.alpha), decibels)  # type: ignore[arg-type]

@@ -11,9 +11,11 @@ _BAND_PIXELS = 1 << 21  # of the original; fewer are not worth a thread
 
 def lanczos(image: Image.Image, size: tuple[int, int], reducing_gap: float | None = None) -> Image.Image:
     """Not Pillow's pixel for pixel: a band may take the two passes in the other order."""
+    if size == image.size:
+        return image
     (width, height), scale = size, image.height / size[1]
     count = min(image.width * image.height // _BAND_PIXELS, THREADS, height)
-    if count < 2 or size == image.size:
+    if count < 2:
         return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=reducing_gap)
     result = Image.new(image.mode, size)
 
